@@ -1,0 +1,32 @@
+"""Fast prediction of speech intelligibility."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .errors import InputError as InputError
+    from .errors import ScoreWarning as ScoreWarning
+
+# Names load on first use, which keeps Numba's import away from `fastsimi --help`.
+_HOMES = {
+    "InputError": "errors",
+    "ScoreWarning": "errors",
+}
+_SUBMODULES = ("compat", "corpus", "evaluation", "plots", "reference", "stimuli")
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name in _HOMES:
+        globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        return globals()[name]
+    if name in _SUBMODULES:
+        return import_module(f".{name}", __name__)
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_SUBMODULES]

@@ -1,0 +1,50 @@
+"""How every kernel is compiled."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.compiler_lock import global_compiler_lock
+
+from .cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels are serial and release the GIL, because Numba's own thread pools do not survive a fork.
+# Fused multiply-adds are the only liberty taken: sums keep their order, and NaN stays NaN.
+_OPTIONS = {
+    "nogil": True,
+    "fastmath": {"contract", "nsz"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+
+if hasattr(os, "register_at_fork"):
+    # A child forked while another thread compiles would inherit a lock that nobody can release.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, on first use, and keep it in the compile cache."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that only kernels call. It may not allocate or return arrays.
+
+    Without a Python wrapper or reference counts it compiles sooner and is cheaper to call.
+    """
+    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=False)(function))
+
+
+def inline(function: Function) -> Function:
+    """Compile a small routine that is always merged into its caller's loop."""
+    compiled = numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=False, forceinline=True)
+    return cast(Function, compiled(function))
