@@ -1,0 +1,81 @@
+"""REC densities: a mixture of diagonal Gaussians for each state, improved and grown by EM."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..kernels.arrays import Doubles, Floats, Indices
+from ..kernels.mixtures import Gaussians, Moments
+
+_WEIGHT_FLOOR = 1e-5
+_STARVED = 1.0  # A component that explains fewer frames than this stays where it is.
+_SPLIT_SHIFT = 0.2  # in standard deviations
+
+
+@dataclass(frozen=True, eq=False)
+class Mixtures:
+    """The components of all states in one list, state by state."""
+
+    sizes: Indices  # (states,)
+    weights: Floats  # (components,)
+    means: Floats  # (components, features)
+    variances: Floats  # (components, features)
+
+    @classmethod
+    def single(cls, means: Floats, variances: Floats) -> "Mixtures":
+        """One Gaussian for each state."""
+        return cls(np.ones(len(means), np.int64), np.ones(len(means), np.float32), means, variances)
+
+    @cached_property
+    def gaussians(self) -> Gaussians:
+        """The form that the kernels take."""
+        variances = self.variances.astype(np.float64)
+        scales = (0.5 / variances) ** 0.5
+        peaks = np.log(self.weights) - 0.5 * np.log(2 * np.pi * variances).sum(axis=1)
+        floats = (np.ascontiguousarray(a, np.float32) for a in (scales, scales * self.means, peaks))
+        return Gaussians(np.concatenate([[0], np.cumsum(self.sizes)]), *floats)
+
+    def no_moments(self) -> Moments:
+        """Empty statistics for the `accumulate` kernel."""
+        shape = self.means.shape
+        return Moments(np.zeros(shape[0]), np.zeros(shape), np.zeros(shape))
+
+    def per_state(self, values: Doubles) -> Doubles:
+        """Sum a value of each component over each state."""
+        return np.add.reduceat(values, self.gaussians.first[:-1])
+
+    def updated(self, moments: Moments, variance_floor: Floats) -> "Mixtures":
+        """The M step. What it has too few frames to estimate, it keeps, so it never does harm."""
+        fed = (moments.counts >= _STARVED)[:, None]
+        counts = np.maximum(moments.counts, _STARVED)[:, None]
+        scales = self.gaussians.scales.astype(np.float64)
+        shifts = moments.sums / counts / scales
+        variances = np.maximum(moments.squares / counts / scales**2 - shifts**2, variance_floor)
+
+        occupancy = np.repeat(self.per_state(moments.counts), self.sizes)
+        shares = np.maximum(moments.counts / np.maximum(occupancy, _STARVED), _WEIGHT_FLOOR)
+        weights = np.where(occupancy >= _STARVED, shares, self.weights)
+        return Mixtures(
+            self.sizes,
+            (weights / np.repeat(self.per_state(weights), self.sizes)).astype(np.float32),
+            np.where(fed, self.means + shifts, self.means).astype(np.float32),
+            np.where(fed, variances, self.variances).astype(np.float32),
+        )
+
+    def split(self, counts: Doubles, *, most: Indices, frames_each: float) -> "Mixtures":
+        """Halve the heaviest components that have frames enough, up to `most` in each state."""
+        states = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        ranks = np.empty_like(states)
+        ranks[np.lexsort((-counts, states))] = np.arange(len(states)) - self.gaussians.first[states]
+        halved = (counts >= 2 * frames_each) & (ranks < (most - self.sizes)[states])
+        copies = 1 + halved
+        parents = np.repeat(np.arange(len(states)), copies)
+        sides = np.where(np.diff(parents, prepend=-1), -1, 1) * halved[parents]
+        shifts = _SPLIT_SHIFT * sides[:, None] * np.sqrt(self.variances[parents])
+        return Mixtures(
+            np.bincount(states[parents]),
+            (self.weights / copies)[parents].astype(np.float32),
+            (self.means[parents] + shifts).astype(np.float32),
+            self.variances[parents],
+        )
