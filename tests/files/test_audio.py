@@ -1,0 +1,105 @@
+import io
+import random
+import struct
+
+import numpy as np
+import pytest
+import soundfile
+
+from fastsimi.errors import Unscorable
+from fastsimi.files.audio import Clip, read_audio
+
+STEREO = np.random.default_rng(0).integers(-9000, 9000, (16000, 2), np.int16)
+MONO = STEREO[:, 0].copy()
+
+
+def encode(samples=MONO, format="WAV", subtype=None):
+    file = io.BytesIO()
+    soundfile.write(file, samples, 8000, subtype, format=format)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("format", "subtype"),
+    [
+        *[("WAV", subtype) for subtype in ("PCM_16", "PCM_24", "PCM_U8", "DOUBLE", "ULAW")],
+        *[(format, None) for format in ("WAVEX", "FLAC", "AIFF", "NIST", "OGG", "MP3")],
+    ],
+)
+def test_samples_are_soundfiles(tmp_path, format, subtype):
+    path = tmp_path / "é x"
+    path.write_bytes(encode(STEREO / 32768, format, subtype))
+    expected = soundfile.read(path)[0]
+    for source in (path, path.read_bytes()):
+        for channel, wanted in [
+            (0, expected[:, 0]),
+            (1, expected[:, 1]),
+            ("mean", expected.mean(1)),
+        ]:
+            samples, fs, channels = read_audio(source, channel=channel)
+            scale = 32768 if samples.dtype == np.int16 else 1
+            np.testing.assert_allclose(samples / scale, wanted, atol=1e-6)
+            assert (fs, channels) == (8000, 2)
+
+
+@pytest.mark.parametrize("format", ["WAV", "FLAC"])
+@pytest.mark.parametrize("length", [1, 2**20 - 1, 2**20, 2**20 + 1])
+def test_lengths_around_a_block(format, length):
+    samples = np.resize(MONO, length)
+    np.testing.assert_array_equal(read_audio(encode(samples, format)).samples, samples)
+
+
+@pytest.mark.parametrize("format", ["WAV", "FLAC"])
+def test_segments_of_a_file_in_an_ark(tmp_path, format):
+    audio = encode(format=format)
+    if format == "FLAC":
+        audio = b"AUDIO\x03" + len(audio).to_bytes(3, "little") + audio
+    ark = tmp_path / "a.ark"
+    ark.write_bytes(b"a " + audio + b"b " + audio)
+    for start, end, wanted in [(0, None, MONO), (0.5, 1, MONO[4000:8000]), (1, 2.3, MONO[8000:])]:
+        np.testing.assert_array_equal(read_audio(Clip(ark, start, end, offset=2)).samples, wanted)
+    for clip in (Clip(ark, 3, 4, offset=2), Clip(ark, 1, 4, offset=2)):
+        with pytest.raises(Unscorable, match=r"bad_segment.*ends at 2 s"):
+            read_audio(clip)
+    with pytest.raises(Unscorable, match="no audio starts at byte 1"):
+        read_audio(Clip(ark, offset=1))
+
+
+@pytest.mark.parametrize("claim", [0, 0x7FFFF000, 0x7FFFFFFF, 0xFFFFFFFF])
+def test_a_streamed_wav_gives_what_it_holds(claim):
+    wav = encode()
+    streamed = wav[:40] + struct.pack("<I", claim) + wav[44:]
+    np.testing.assert_array_equal(read_audio(streamed).samples, MONO)
+
+
+@pytest.mark.parametrize("format", ["WAV", "FLAC"])
+def test_a_truncated_file_is_refused_wherever_it_is_cut(format):
+    audio = encode(format=format)
+    for cut in range(0, len(audio) - 2, 397):
+        for start in (0, 1.9):
+            with pytest.raises(Unscorable, match="unreadable"):
+                read_audio(Clip(audio[:cut], start))
+
+
+def test_refusals_name_the_file_and_the_cause(tmp_path):
+    with pytest.raises(Unscorable, match=r"gone\.wav: No such file"):
+        read_audio(tmp_path / "gone.wav")
+    with pytest.raises(Unscorable, match="no_such_channel"):
+        read_audio(encode(STEREO), channel=2)
+    with pytest.raises(Unscorable, match="too_many_channels"):
+        read_audio(encode(np.zeros((10, 65))))
+    assert len(read_audio(encode(), channel=2).samples) == len(MONO)
+
+
+@pytest.mark.parametrize("format", ["WAV", "FLAC", "OGG"])
+def test_a_damaged_header_gives_samples_or_a_reason(format):
+    rng, sound, refused = random.Random(0), encode(MONO[:2000], format), 0
+    for _ in range(400):
+        damaged = bytearray(sound)
+        for _ in range(2):
+            damaged[rng.randrange(48)] = rng.choice([0, 1, 127, 255])
+        try:
+            assert read_audio(bytes(damaged)).samples.nbytes < 10 * len(sound)
+        except Unscorable:
+            refused += 1
+    assert refused
