@@ -1,0 +1,113 @@
+"""A random clip of speech and a random fate for it: what a model of acoustic units learns from."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from . import channels
+from .contours import log_uniform
+from .enhancers import enhanced
+from .noise import noise_excerpt
+from .processing import reverberate
+from .soundscapes import coloured, like_speech, soundscape
+from .waveform import Waveform, rms
+
+LONGEST_SECONDS = 8.0
+
+
+class Material(NamedTuple):
+    """What clips are made from, all at the rate `fs`."""
+
+    fs: int
+    #: Draws at most so many samples of some talker's speech, which are never all zero.
+    speech: Callable[[Generator, int], Waveform]
+    #: Recordings that take the place of the synthetic noise in a share of the clips.
+    noises: Sequence[Waveform] = ()
+
+
+def clean_clip(rng: Generator, material: Material) -> Waveform:
+    """Speech as someone might have recorded it: with pauses, a microphone and a quiet room."""
+    fs = material.fs
+    longest = round(LONGEST_SECONDS * fs)
+    speech = material.speech(rng, round(fs * (0.6 + 5.4 * rng.random() ** 0.8)))
+    level = rms(speech)
+    if rng.random() < 0.45:
+        before, after = (fs * rng.exponential(0.5, 2)).astype(int) % (2 * fs)
+        parts = [np.zeros(before, np.float32), speech, np.zeros(after, np.float32)]
+        if rng.random() < 0.25:
+            parts.append(material.speech(rng, 2 * fs))
+        speech = np.concatenate(parts)[:longest]
+        if rng.random() < 0.8:
+            speech += _at_level(coloured(rng, len(speech), fs), level, rng.uniform(-65, -34))
+    if rng.random() < 0.06:
+        room = channels.room_response(rng, fs, direct_db=rng.uniform(18, 28))
+        speech = reverberate(speech, room)
+    if rng.random() < 0.6:
+        speech = channels.filtered(speech, channels.microphone(rng, fs))
+    return _at_level(speech, 1, 0)
+
+
+def degraded_pair(rng: Generator, material: Material) -> tuple[Waveform | None, Waveform]:
+    """A clean clip and its degraded twin. Now and then there is only noise, and no clean clip."""
+    fs = material.fs
+    clean = speech = clean_clip(rng, material)
+    # A narrow band is usually that of the reference too, as when both are 8 kHz files.
+    band = channels.band_limit(rng, fs) if rng.random() < 0.3 else None
+    if rng.random() < 0.04:
+        first = like_speech(rng, clean, fs) if rng.random() < 0.2 else None
+        noise = soundscape(rng, len(clean), fs, first)
+        return None, noise if band is None else channels.filtered(noise, band)
+    if rng.random() < 0.12:
+        speech = reverberate(speech, channels.room_response(rng, fs))
+    degraded = speech
+    if rng.random() < (0.87 if speech is clean else 0.6):
+        noise = _noise(rng, material, speech)
+        degraded = enhanced(rng, speech, noise, fs) if rng.random() < 0.3 else speech + noise
+    odds = 3 if degraded is clean else 1
+    if rng.random() < 0.04 * odds:
+        degraded = channels.clipped(rng, degraded)
+    if rng.random() < 0.02 * odds:
+        degraded = channels.through_codec(rng, degraded, fs)
+    if rng.random() < 0.015 * odds:
+        degraded = channels.with_dropouts(rng, degraded, fs)
+    if band is not None:
+        degraded = channels.filtered(degraded, band)
+        clean = channels.filtered(clean, band) if rng.random() < 0.7 else clean
+    return clean, degraded
+
+
+def _noise(rng: Generator, material: Material, speech: Waveform) -> Waveform:
+    """A noise for `speech`, at a random SNR."""
+    fs, length, kind = material.fs, len(speech), rng.random()
+    snr = rng.uniform(-13, 22) if rng.random() < 0.93 else rng.uniform(-25, 40)
+    if material.noises and rng.random() < 0.4:
+        recording = material.noises[int(rng.integers(len(material.noises)))]
+        first = noise_excerpt(recording, length, seed=rng)
+    elif kind < 0.27:
+        talkers = int(log_uniform(rng, 1.3, 14))
+        first = sum((_stream(rng, material, length) for _ in range(talkers)), np.zeros_like(speech))
+        if rng.random() < 0.4:
+            first = channels.filtered(first, channels.microphone(rng, fs))
+        # With no reference, the loudest voice has to count as the one that is meant.
+        snr = abs(snr + 2) - 2 if talkers == 1 else snr
+    elif kind < 0.39:
+        first = like_speech(rng, material.speech(rng, length), fs)
+        first = first if len(first) == length else np.resize(first, length)
+    else:
+        first = None
+    return _at_level(soundscape(rng, length, fs, first), rms(speech), -snr)
+
+
+def _stream(rng: Generator, material: Material, length: int) -> Waveform:
+    """One voice of a babble."""
+    pieces, missing = [], length
+    while missing > 0:
+        pieces.append(_at_level(material.speech(rng, max(missing, material.fs)), 1, 0))
+        missing -= len(pieces[-1])
+    return np.concatenate(pieces)[:length] * np.float32(rng.uniform(0.6, 1))
+
+
+def _at_level(samples: Waveform, level: float, decibels: float) -> Waveform:
+    return samples * np.float32(level * 10 ** (decibels / 20) / (rms(samples) or 1))

@@ -1,0 +1,154 @@
+"""Random noises of many kinds, so that a blind model learns speech and not a list of noises.
+
+Each takes a generator, a length and a rate, and gives float32 samples at no particular level.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+from scipy.fft import irfft, next_fast_len, rfft
+
+from .channels import filtered, frequencies, room_response
+from .contours import amplitude, colour, log_uniform, surface, wander
+from .processing import reverberate
+from .stft import Stft
+from .waveform import Waveform, rms
+
+_TABLE = 2048  # Points in one period of a tone.
+
+
+def coloured(rng: Generator, length: int, fs: int) -> Waveform:
+    """Stationary Gaussian noise: hiss, fans, rumble."""
+    size = next_fast_len(length, real=True)
+    spectrum = rng.standard_normal(2 * (size // 2 + 1), np.float32).view(np.complex64)
+    gains = colour(rng, frequencies(fs))
+    spectrum *= np.repeat(gains, -(-len(spectrum) // len(gains)))[: len(spectrum)]
+    return np.asarray(irfft(spectrum, size)[:length])
+
+
+def drifting(rng: Generator, length: int, fs: int) -> Waveform:
+    """Noise whose spectrum changes, slowly like traffic and wind or quickly like water."""
+    stft = Stft.at(fs)
+    frames, bins = -(-length // (stft.frame // 2)) + 1, stft.dft // 2 + 1
+    spectra = rng.standard_normal((frames, 2 * bins), np.float32).view(np.complex64)
+    field = surface(rng, (frames, bins), log_uniform(rng, 1.5, 100), int(log_uniform(rng, 1, 30)))
+    spectra *= amplitude(field * rng.uniform(2, 11)) * colour(rng, frequencies(fs, bins))
+    return stft.synthesise(spectra, length)
+
+
+def modulated(rng: Generator, length: int, fs: int) -> Waveform:
+    """Coloured noise that swells at random, pulses like a machine or is switched on and off."""
+    return coloured(rng, length, fs) * _envelope(rng, length, fs)
+
+
+def impulsive(rng: Generator, length: int, fs: int) -> Waveform:
+    """Knocks, steps, clatter and crackle: a few decaying sounds, struck at random or in time."""
+    total = np.zeros(length, np.float32)
+    for _ in range(rng.integers(1, 4)):
+        decay = log_uniform(rng, 0.001, 0.15) * fs
+        time = np.arange(int(5 * decay) + 16, dtype=np.float32)
+        sound = coloured(rng, len(time), fs)
+        if rng.random() < 0.4:  # It rings, as glass and metal do.
+            pitches = rng.uniform(0.03, 2.8, (rng.integers(1, 6), 1)).astype(np.float32)
+            sound = np.sin(pitches * time).sum(axis=0) + sound * (0.3 / rms(sound))
+        sound *= np.exp(-time / decay) / rms(sound)
+        gap = max(fs / log_uniform(rng, 0.7, 40), decay / 2)
+        count = int(length / gap) + 1
+        regular = (np.arange(count) + rng.random()) * gap % length
+        starts = regular if rng.random() < 0.3 else rng.uniform(0, length, count)
+        gains = amplitude(rng.standard_normal(count, np.float32) * rng.uniform(1, 8))
+        for start, gain in zip(starts.astype(int).tolist(), gains, strict=True):
+            total[start : start + len(sound)] += gain * sound[: length - start]
+    return total
+
+
+def tonal(rng: Generator, length: int, fs: int) -> Waveform:
+    """Hum, engines, whistles, alarms and birds: a tone that holds, wavers or sweeps."""
+    pitch = log_uniform(rng, 25, 3000)
+    bend = log_uniform(rng, 0.001, 0.3) * wander(rng, length, fs * log_uniform(rng, 0.05, 3))
+    tone = _tone(rng, pitch * np.exp(bend), fs)
+    return tone * _envelope(rng, length, fs) if rng.random() < 0.5 else tone
+
+
+def music(rng: Generator, length: int, fs: int) -> Waveform:
+    """A few voices of held or plucked notes, perhaps with drums."""
+    beat = round(fs * log_uniform(rng, 0.12, 0.5))
+    total = np.zeros(length, np.float32)
+    for _ in range(rng.integers(1, 5)):
+        held = beat * int(rng.choice([1, 1, 2, 4]))
+        steps = rng.integers(-7, 8, length // held + 1)
+        notes = (log_uniform(rng, 70, 900) * 2 ** (steps / 12)).astype(np.float32)
+        time = np.arange(held, dtype=np.float32) / fs
+        shape = np.exp(-time / log_uniform(rng, 0.08, 3))
+        shape *= np.minimum(time / log_uniform(rng, 0.003, 0.08), 1)
+        loudness = (rng.uniform(0.2, 1, (len(notes), 1)).astype(np.float32) * shape).ravel()
+        voice = _tone(rng, np.repeat(notes, held)[:length], fs) * loudness[:length]
+        total += _at_level(voice, rng.uniform(-10, 0))
+    if rng.random() < 0.4:
+        total += _at_level(impulsive(rng, length, fs), rng.uniform(-12, 0))
+    return total
+
+
+def like_speech(rng: Generator, speech: Waveform, fs: int) -> Waveform:
+    """Noise with the long-term spectrum of `speech`, and perhaps its rhythm too."""
+    size = next_fast_len(len(speech), real=True)
+    powers = np.abs(rfft(speech, size)) ** 2
+    width = max(1, round(60 * size / fs))
+    smooth = np.add.reduceat(powers, np.arange(0, len(powers), width))
+    white = rng.standard_normal(len(speech), np.float32)
+    noise = filtered(white, np.sqrt(smooth))
+    if rng.random() < 0.4:
+        starts = np.arange(0, len(speech), round(fs * log_uniform(rng, 0.01, 0.06)))
+        rhythm = np.add.reduceat(np.abs(speech), starts)
+        noise *= np.interp(np.arange(len(speech)), starts, rhythm).astype(np.float32)
+    return noise
+
+
+SOURCES: dict[Callable[[Generator, int, int], Waveform], float] = {
+    coloured: 0.24,
+    drifting: 0.22,
+    modulated: 0.16,
+    impulsive: 0.16,
+    tonal: 0.11,
+    music: 0.11,
+}
+
+
+def soundscape(rng: Generator, length: int, fs: int, first: Waveform | None = None) -> Waveform:
+    """One of `SOURCES`, or `first`, with up to two others behind it, perhaps in a room."""
+
+    def draw() -> Waveform:
+        return list(SOURCES)[rng.choice(len(SOURCES), p=list(SOURCES.values()))](rng, length, fs)
+
+    total = _at_level(draw() if first is None else first, 0)
+    for _ in range(rng.choice(3, p=[0.5, 0.35, 0.15])):
+        total += _at_level(draw(), rng.uniform(-20, 2))
+    return reverberate(total, room_response(rng, fs)) if rng.random() < 0.2 else total
+
+
+def _at_level(samples: Waveform, decibels: float) -> Waveform:
+    return samples * np.float32(10 ** (decibels / 20) / (rms(samples) or 1))
+
+
+def _envelope(rng: Generator, length: int, fs: int) -> Waveform:
+    period, kind = fs / log_uniform(rng, 0.4, 25), rng.random()
+    if kind < 0.45:
+        return amplitude(wander(rng, length, period / 2) * rng.uniform(2, 12))
+    if kind < 0.8:
+        phase = np.arange(length, dtype=np.float32) * (2 * np.pi / period) + rng.uniform(0, 7)
+        wave = np.sin(phase)
+    else:
+        wave = wander(rng, length, period / 2)
+    steep = np.clip(wave * (1 if rng.random() < 0.5 else log_uniform(rng, 1, 30)), -1, 1)
+    return np.asarray(1 + min(rng.uniform(0.4, 1.3), 0.999) * steep, np.float32)
+
+
+def _tone(rng: Generator, pitches: Waveform, fs: int) -> Waveform:
+    """A random timbre played at a pitch in Hz for each sample."""
+    count = max(1, min(int(fs / 2 / pitches.max()), int(log_uniform(rng, 1, 200))))
+    orders = np.arange(1, count + 1)
+    strengths = orders ** -rng.uniform(0, 2) * np.exp(rng.standard_normal(count) * rng.random())
+    table = irfft(np.append(0, strengths * np.exp(2j * np.pi * rng.random(count))), _TABLE)
+    places = np.cumsum(pitches * (_TABLE / fs), dtype=np.float64).astype(np.int64)
+    return np.asarray(table.astype(np.float32)[places & (_TABLE - 1)])

@@ -1,0 +1,1 @@
+"""The twin HMM over acoustic units, which scores any speech and trains without transcripts."""

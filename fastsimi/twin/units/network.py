@@ -1,0 +1,147 @@
+"""A time-delay network of residual blocks, and its gradient. Arrays are (steps, channels)."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from ...kernels.arrays import Floats
+from ...kernels.dense import add_product, column_sums, pass_where_positive, rectify
+
+Weights = dict[str, Floats]
+
+
+class Layout(NamedTuple):
+    """All sizes but `summary` are multiples of `dense.COLUMNS`."""
+
+    inputs: int
+    summary: int  # Inputs that hold for a whole clip.
+    width: int
+    outputs: int
+    delays: tuple[int, ...]  # A block for each, which sees that many steps back and ahead.
+
+    def shapes(self) -> dict[str, tuple[int, int]]:
+        width = self.width
+        shapes = {"input": (self.inputs, width), "summary": (self.summary, width)}
+        for block in range(len(self.delays)):
+            shapes[f"taps{block}"] = 3 * width, width
+            shapes[f"context{block}"] = width, width
+            shapes[f"bias{block}"] = 1, width
+            shapes[f"mix{block}"] = width, width
+        return shapes | {"output": (width, self.outputs), "bias": (1, self.outputs)}
+
+
+class Pass(NamedTuple):
+    """What the network computed for one clip."""
+
+    inputs: Floats
+    summary: Floats
+    states: list[Floats]  # Before each block, and after the last.
+    means: list[Floats]
+    hidden: list[Floats]
+    outputs: Floats
+
+
+def product(left: Floats, right: Floats, *, transposed: bool = False) -> Floats:
+    """`left @ right` or `left.T @ right`, the same to the bit at any thread count."""
+    out = np.zeros((left.shape[transposed], right.shape[1]), np.float32)
+    add_product(left, right, out, transposed)
+    return out
+
+
+def _affine(bias: Floats, left: Floats, right: Floats) -> Floats:
+    out = np.repeat(bias, len(left), axis=0)
+    add_product(left, right, out, False)
+    return out
+
+
+class Network:
+    """Each block adds `relu(three taps + the clip's mean state) @ mix` to the state."""
+
+    def __init__(self, layout: Layout, weights: Weights) -> None:
+        self.layout, self.weights = layout, weights
+
+    @classmethod
+    def random(cls, layout: Layout, rng: Generator) -> "Network":
+        def initial(name: str, shape: tuple[int, int]) -> Floats:
+            scale = {"input": 1.0, "taps": 1.0, "mix": 0.3, "output": 0.1}.get(
+                name.rstrip("0123456789"), 0.0
+            )
+            return rng.standard_normal(shape, np.float32) * np.float32(scale / shape[0] ** 0.5)
+
+        return cls(layout, {name: initial(name, shape) for name, shape in layout.shapes().items()})
+
+    def forward(self, inputs: Floats, summary: Floats) -> Pass:
+        """`inputs` is (steps, layout.inputs), and `summary` (1, layout.summary)."""
+        weights, steps = self.weights, len(inputs)
+        states = [_affine(product(summary, weights["summary"]), inputs, weights["input"])]
+        means, hiddens = [], []
+        for block, delay in enumerate(self.layout.delays):
+            state = states[-1]
+            mean = column_sums(state) / np.float32(steps)
+            bias = _affine(weights[f"bias{block}"], mean, weights[f"context{block}"])
+            hidden = np.repeat(bias, steps, axis=0)
+            for tap, source, target in self._taps(delay, steps):
+                add_product(state[source], weights[f"taps{block}"][tap], hidden[target], False)
+            rectify(hidden)
+            states.append(state.copy())
+            add_product(hidden, weights[f"mix{block}"], states[-1], False)
+            means.append(mean)
+            hiddens.append(hidden)
+        outputs = _affine(weights["bias"], states[-1], weights["output"])
+        return Pass(inputs, summary, states, means, hiddens, outputs)
+
+    def backward(
+        self, run: Pass, by_output: Floats, by_state: Floats | None = None
+    ) -> tuple[Weights, Floats]:
+        """A loss's gradient by the weights and by the first state.
+
+        It is given by the outputs and, if the loss depends on that too, by the last state.
+        """
+        flipped, steps = self._flipped, len(by_output)
+        slopes = {
+            "output": product(run.states[-1], by_output, transposed=True),
+            "bias": column_sums(by_output),
+        }
+        slope = product(by_output, flipped["output"])
+        if by_state is not None:
+            slope += by_state
+        for block, delay in reversed(list(enumerate(self.layout.delays))):
+            state, hidden = run.states[block], run.hidden[block]
+            slopes[f"mix{block}"] = product(hidden, slope, transposed=True)
+            inner = product(slope, flipped[f"mix{block}"])
+            pass_where_positive(hidden, inner)
+            bias = slopes[f"bias{block}"] = column_sums(inner)
+            slopes[f"context{block}"] = product(run.means[block], bias, transposed=True)
+            slope += product(bias, flipped[f"context{block}"]) / np.float32(steps)
+            taps = slopes[f"taps{block}"] = np.zeros_like(self.weights[f"taps{block}"])
+            for tap, source, target in self._taps(delay, steps):
+                add_product(state[source], inner[target], taps[tap], True)
+                add_product(inner[target], flipped[f"taps{block}"][tap], slope[source], False)
+        slopes["input"] = product(run.inputs, slope, transposed=True)
+        slopes["summary"] = product(run.summary, column_sums(slope), transposed=True)
+        return slopes, slope
+
+    def by_inputs(self, by_first_state: Floats) -> Floats:
+        """Carry the gradient that `backward` gave on to the inputs."""
+        return product(by_first_state, self._flipped["input"])
+
+    def _taps(self, delay: int, steps: int) -> Iterator[tuple[slice, slice, slice]]:
+        """The rows of each tap's weights, of the steps that it reads, and of those it adds to."""
+        width, early, late = self.layout.width, slice(0, steps - delay), slice(delay, steps)
+        yield slice(width, 2 * width), slice(None), slice(None)
+        if delay < steps:
+            yield slice(0, width), early, late
+            yield slice(2 * width, 3 * width), late, early
+
+    @cached_property
+    def _flipped(self) -> Weights:
+        """The weights transposed, tap by tap."""
+
+        def flip(name: str, matrix: Floats) -> Floats:
+            parts = matrix.reshape(3 if name.startswith("taps") else 1, -1, matrix.shape[1])
+            return np.ascontiguousarray(parts.transpose(0, 2, 1)).reshape(-1, parts.shape[1])
+
+        return {name: flip(name, matrix) for name, matrix in self.weights.items()}
