@@ -3,6 +3,8 @@
 import click
 
 from ..errors import InputError
+from .evaluate import evaluate
+from .srt import srt
 
 
 class _UserMistake(click.ClickException):
@@ -27,3 +29,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="fastsimi")
 def main() -> None:
     """Predict how intelligible speech is."""
+
+
+main.add_command(evaluate)
+main.add_command(srt)

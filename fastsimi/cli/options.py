@@ -1,0 +1,65 @@
+"""Options that several commands share."""
+
+import math
+from pathlib import Path
+
+import click
+
+from ..errors import InputError
+
+_MOST_NUMBERS = 1000
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace existing output.")
+seed_option = click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="Settles random choices."
+)
+
+
+def check_outputs(*paths: Path | None, overwrite: bool) -> None:
+    """Refuse, before any work, files that cannot be written or would be replaced unasked."""
+    seen = set()
+    for path in filter(None, paths):
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} exists: choose another name, or pass --overwrite")
+        if not path.parent.is_dir():
+            raise InputError(f"{path}: there is no folder {path.parent}")
+        if path.resolve() in seen:
+            raise InputError(f"{path} is named for two outputs")
+        seen.add(path.resolve())
+
+
+class NumberList(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    """A tuple of floats, written -5,0,5 or as FIRST:LAST:STEP with both ends included."""
+
+    name = "list"
+
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[float, ...]:
+        if isinstance(value, tuple):
+            return value
+        try:
+            numbers = [number for part in str(value).split(",") for number in _expand(part)]
+        except ValueError:
+            self.fail(
+                f"{value!r} is neither a list like -5,0,5 nor a range like -10:6:2 "
+                f"(first:last:step, up to {_MOST_NUMBERS} values)",
+                param,
+                ctx,
+            )
+        return tuple(dict.fromkeys(number + 0 for number in numbers))
+
+
+def _expand(part: str) -> list[float]:
+    numbers = list(map(float, part.split(":")))
+    if not all(map(math.isfinite, numbers)):
+        raise ValueError(part)
+    if len(numbers) == 1:
+        return numbers
+    first, last, step = numbers
+    if not step or not 0 <= (steps := (last - first) / step + 1e-9) < _MOST_NUMBERS:
+        raise ValueError(part)
+    return [round(first + index * step, 9) for index in range(int(steps) + 1)]

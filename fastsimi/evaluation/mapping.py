@@ -1,0 +1,133 @@
+"""Fitted curves as a file, and their use on new scores."""
+
+import json
+import math
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from ..errors import InputError
+from ..files.atomic import write_atomically
+from .logistic import Logistic
+
+WORDS_SUFFIX = "_words_correct"
+
+_FORMAT = "fastsimi-mapping"
+_VERSION = 1
+_MAX_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class WordsMapping:
+    """A curve for each metric, from its score to the fraction of words correct in one test.
+
+    >>> mapping = WordsMapping({"simi": Logistic(a=-50, b=4)})
+    >>> mapping.apply({"simi": [0.08, 0.1]})["simi_words_correct"].round(2)
+    array([0.5 , 0.73])
+    """
+
+    curves: dict[str, Logistic]
+
+    def apply(self, scores: Mapping[str, Any]) -> dict[str, Any]:
+        """The columns that `score` or `blind` gave, plus METRIC_words_correct for each curve."""
+        covered = self.covered(list(scores))
+        predicted = {name + WORDS_SUFFIX: self.curves[name](scores[name]) for name in covered}
+        return {**scores, **predicted}
+
+    def covered(self, metrics: Collection[str]) -> list[str]:
+        """Those of `metrics` that have a curve. It is an error if none has."""
+        if found := [name for name in metrics if name in self.curves]:
+            return found
+        raise InputError(
+            f"the mapping is for {', '.join(self.curves)}, which is not among "
+            f"{', '.join(metrics)}: score with a metric that it covers"
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the mapping as JSON, whole or not at all."""
+        curves = {name: {"a": float(a), "b": float(b)} for name, (a, b) in self.curves.items()}
+        contents = {"format": _FORMAT, "version": _VERSION, "curves": curves}
+        with write_atomically(path) as file:
+            file.write(json.dumps(contents, indent=2, allow_nan=False).encode() + b"\n")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "WordsMapping":
+        """Read a file that `save` or `fastsimi evaluate --save-mapping` wrote."""
+        with Path(path).open("rb") as file:
+            try:
+                contents = json.loads(file.read(_MAX_BYTES), parse_int=float)
+            except (ValueError, RecursionError):
+                contents = None
+        if not isinstance(contents, dict) or contents.get("format") != _FORMAT:
+            raise InputError(
+                f"{path} is not a mapping, or is damaged: "
+                "make one with `fastsimi evaluate --save-mapping`"
+            )
+        version, curves = contents.get("version"), contents.get("curves")
+        if isinstance(version, float) and version > _VERSION:
+            raise InputError(f"{path} is a mapping of version {version:g}: upgrade fastsimi")
+        if version != _VERSION or not isinstance(curves, dict) or not curves:
+            raise InputError(f"{path} is a damaged mapping: it lacks its version or its curves")
+        return cls({name: _curve(path, name, entry) for name, entry in curves.items()})
+
+
+def _curve(path: str | os.PathLike[str], name: str, entry: object) -> Logistic:
+    match entry:
+        case {"a": float(a), "b": float(b)} if math.isfinite(a) and math.isfinite(b):
+            return Logistic(a, b)
+    raise InputError(f"{path} is a damaged mapping: {name!r} needs the two numbers a and b")
+
+
+class _Scorer(Protocol):
+    @property
+    def columns(self) -> Mapping[str, type]: ...
+    @property
+    def metrics(self) -> Collection[str]: ...
+    @property
+    def settings(self) -> Mapping[str, Any]: ...
+    def __call__(self, *item: Any, **options: Any) -> dict[str, float | str]: ...
+
+
+@dataclass(frozen=True)
+class MappedScorer:
+    """A scorer of pairs or of single recordings whose rows also hold predicted words correct."""
+
+    scorer: _Scorer
+    mapping: WordsMapping
+
+    def __post_init__(self) -> None:
+        self._curves()  # A mapping of other metrics is refused before any work.
+
+    @property
+    def columns(self) -> dict[str, type]:
+        """The scorer's columns, with each prediction after its metric."""
+        curves, columns = self._curves(), {}
+        for name, kind in self.scorer.columns.items():
+            columns[name] = kind
+            if name in curves:
+                columns[name + WORDS_SUFFIX] = float
+        return columns
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """The columns that a summary averages."""
+        return (*self.scorer.metrics, *(name + WORDS_SUFFIX for name in self._curves()))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that affects a row."""
+        curves = {name: list(curve) for name, curve in self._curves().items()}
+        return {**self.scorer.settings, "mapping": curves}
+
+    def __call__(self, *item: Any, **options: Any) -> dict[str, float | str]:
+        row = self.scorer(*item, **options)
+        for name, curve in self._curves().items():
+            row[name + WORDS_SUFFIX] = float(curve(row[name]))
+        return row
+
+    def _curves(self) -> dict[str, Logistic]:
+        return {
+            name: self.mapping.curves[name] for name in self.mapping.covered(self.scorer.metrics)
+        }
