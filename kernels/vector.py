@@ -146,18 +146,24 @@ def _store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return (types.none(array, index, vector), generate) if fits else None
 
 
+def _read_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    index = context.cast(builder, values[1], signature.args[1], types.intp)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.load(builder.gep(array.data, [index], inbounds=True))
+
+
+def _item(_: Any, array: Any, index: Any) -> Any:
+    return (array.dtype(array, index), _read_item) if _is_contiguous(array) else None
+
+
 def _broadcast(_: Any, array: Any, index: Any) -> Any:
-    vector = _VectorType(array.dtype)
-
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        fields = context.make_array(array)(context, builder, values[0])
-        offset = context.cast(builder, values[1], index, types.intp)
-        if context.enable_boundscheck:
-            cgutils.do_boundscheck(context, builder, offset, fields.nitems)
-        scalar = builder.load(builder.gep(fields.data, [offset], inbounds=True))
-        return _as_vector(context, builder, scalar, array.dtype, vector)
+        scalar = _read_item(context, builder, signature, values)
+        return _as_vector(context, builder, scalar, array.dtype, signature.return_type)
 
-    return (vector(array, index), generate) if _is_contiguous(array) else None
+    return (_VectorType(array.dtype)(array, index), generate) if _is_contiguous(array) else None
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
@@ -286,7 +292,9 @@ def _power_of_two(_: Any, vector: Any) -> Any:
 #: Eight consecutive items of an array, in the array's type.
 load: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_load)
 store: Callable[[NDArray[Any], Any, Vector], None] = _intrinsic(_store)
-#: One item of an array in every lane. Unlike `array[i]`, it spends nothing on negative indices.
+#: One item of an array. Unlike `array[i]`, it spends nothing on negative indices.
+item: Callable[[NDArray[Any], Any], Any] = _intrinsic(_item)
+#: The same in every lane.
 broadcast: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_broadcast)
 #: Ask for an item's cache line ahead of its use. Any index is safe.
 prefetch: Callable[[NDArray[Any], int], None] = _intrinsic(_prefetch)

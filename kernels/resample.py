@@ -1,0 +1,192 @@
+"""Polyphase resampling by a rational factor.
+
+The signal is taken in groups of sixteen stretches, each a whole number of the filter's cycles, and
+turned so that a row holds one instant of all sixteen. Every lane then needs the same taps. A group
+is filtered either directly or, where a cycle has few phases, by fast convolution; both apply the
+same taps exactly.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats, Indices
+from .fft import POINT, Complex, Fft, load_point, store_point, transform
+from .jit import inline, kernel, routine
+from .samples import Extent, Samples, join_extents, prefetch_samples, read_samples
+from .tiles import gather_tile, load_tile, scatter_tile, store_tile
+from .vector import LANES, absolute, broadcast, greatest, item, load, maximum, splat, transpose
+
+STRETCHES = POINT
+#: Outputs computed together. Their ten accumulators keep two multiply-add units busy.
+BUNDLE = 5
+
+# Fast convolution spreads rounding noise over a stretch, which would fill digital silence with a
+# faint copy of its neighbours. A group that falls this far below its peak is filtered directly.
+_NOISE_MARGIN = 2.0**-17
+
+
+class Layout(NamedTuple):
+    """Where each input row of a stretch goes and each output row comes from, in floats."""
+
+    inputs: Indices
+    outputs: Indices
+
+
+class Resampler(NamedTuple):
+    #: Input samples before a stretch's first output that still reach it.
+    lead: int
+    #: Samples from one stretch to the next.
+    input_step: int
+    output_step: int
+    #: Input samples in a cycle, after which the taps repeat.
+    cycle: int
+    #: (bundles of a cycle, rows, BUNDLE), and the first row of each bundle.
+    taps: Floats
+    first_rows: Indices
+    direct: Layout
+    #: (bins, bundles of a cycle, cycle, BUNDLE, real and imaginary). Empty to filter directly.
+    responses: Floats
+    spectral: Layout
+    fft: Fft
+
+
+@routine
+def _to_rows(staged: Floats, step: int, slots: Indices, rows: Floats) -> None:
+    for row in range(0, slots.size, LANES):
+        for half in (0, LANES):
+            tile = transpose(load_tile(staged, half * step + row, step))
+            scatter_tile(rows, half, slots, row, tile)
+
+
+@routine
+def _from_rows(rows: Floats, slots: Indices, out: Floats, at: int) -> None:
+    step = slots.size
+    for start in range(0, step, LANES):
+        row = min(start, step - LANES)
+        for half in (0, LANES):
+            tile = transpose(gather_tile(rows, half, slots, row))
+            store_tile(out, at + half * step + row, step, tile)
+
+
+@inline
+def _add_scaled(sums: Complex, row: Complex, taps: Floats, at: int) -> Complex:
+    tap = broadcast(taps, at)
+    return sums[0] + row[0] * tap, sums[1] + row[1] * tap
+
+
+@inline
+def _add_rotated(sums: Complex, point: Complex, table: Floats, at: int) -> Complex:
+    real, imaginary = broadcast(table, at), broadcast(table, at + 1)
+    return (
+        (sums[0] + point[0] * real) - point[1] * imaginary,
+        (sums[1] + point[1] * real) + point[0] * imaginary,
+    )
+
+
+@inline
+def _store_bundle(out: Floats, at: int, stride: int, bundle: tuple[Complex, ...]) -> None:
+    for i in range(BUNDLE):
+        store_point(out, at + i * stride, bundle[i])
+
+
+@routine
+def _filter_directly(
+    rows: Floats, plan: Resampler, out: Floats, samples: Samples, upcoming: int
+) -> None:
+    taps = plan.taps
+    bundles, width, _ = taps.shape
+    cycles = plan.input_step // plan.cycle
+    share = STRETCHES * plan.cycle // bundles
+    for cycle in range(cycles):
+        for bundle in range(bundles):
+            done = cycle * bundles + bundle
+            prefetch_samples(samples, upcoming + done * share, share)
+            first = (cycle * plan.cycle + item(plan.first_rows, bundle)) * POINT
+            a = b = c = d = e = (splat(0.0), splat(0.0))
+            for i in range(width):
+                row, at = load_point(rows, first + i * POINT), (bundle * width + i) * BUNDLE
+                a = _add_scaled(a, row, taps, at)
+                b = _add_scaled(b, row, taps, at + 1)
+                c = _add_scaled(c, row, taps, at + 2)
+                d = _add_scaled(d, row, taps, at + 3)
+                e = _add_scaled(e, row, taps, at + 4)
+            _store_bundle(out, done * BUNDLE * POINT, POINT, (a, b, c, d, e))
+
+
+@routine
+def _filter_spectrally(
+    rows: Floats, plan: Resampler, out: Floats, samples: Samples, upcoming: int
+) -> None:
+    """Transform each input phase, mix the phases bin by bin, and transform each output phase.
+
+    The filter is real, so eight stretches travel as real parts and eight as imaginary parts.
+    """
+    responses = plan.responses
+    bins, bundles, phases, _, _ = responses.shape
+    stride = (bins + 1) * POINT
+    share = STRETCHES * plan.input_step // bins + 1
+    for phase in range(phases):
+        transform(rows, phase * stride, plan.fft)
+    at = 0
+    for k in range(bins):
+        prefetch_samples(samples, upcoming + k * share, share)
+        slot = item(plan.fft.slots, k)
+        for bundle in range(bundles):
+            a = b = c = d = e = (splat(0.0), splat(0.0))
+            for phase in range(phases):
+                point = load_point(rows, phase * stride + slot)
+                a = _add_rotated(a, point, responses, at)
+                b = _add_rotated(b, point, responses, at + 2)
+                c = _add_rotated(c, point, responses, at + 4)
+                d = _add_rotated(d, point, responses, at + 6)
+                e = _add_rotated(e, point, responses, at + 8)
+                at += 2 * BUNDLE
+            _store_bundle(out, bundle * BUNDLE * stride + k * POINT, stride, (a, b, c, d, e))
+    for phase in range(bundles * BUNDLE):
+        transform(out, phase * stride, plan.fft)
+
+
+@routine
+def _falls_below(signal: Floats, start: int, stop: int, level: float) -> bool:
+    """Whether any run of 64 samples stays under `level`."""
+    for run in range(start, stop - 63, 64):
+        peak = splat(0.0)
+        for i in range(8):
+            peak = maximum(peak, absolute(load(signal, run + i * LANES)))
+        if greatest(peak) < level:
+            return True
+    return False
+
+
+@kernel
+def resample(samples: Samples, first: int, plan: Resampler, out: Floats, count: int) -> Extent:
+    """Write `count` outputs, the first at the instant of input `first`, and return the extent.
+
+    `out` needs room for whole groups.
+    """
+    span = (STRETCHES - 1) * plan.input_step + plan.direct.inputs.size
+    staged = np.empty(span, np.float32)
+    # Room for either layout, with the spare row that the spectral one leaves after each phase.
+    rows = np.empty((plan.direct.inputs.size + plan.cycle) * POINT, np.float32)
+    phases = plan.responses.shape[1] * BUNDLE
+    filtered = np.empty(
+        max(plan.output_step, phases * (plan.fft.slots.size + 1)) * POINT, np.float32
+    )
+    extent = (np.inf, -np.inf)
+    upcoming = first - plan.lead
+    for at in range(0, count, STRETCHES * plan.output_step):
+        low, high = read_samples(samples, upcoming, span, staged)
+        extent = join_extents(extent, (low, high))
+        upcoming += STRETCHES * plan.input_step
+        if plan.responses.size:
+            _to_rows(staged, plan.input_step, plan.spectral.inputs, rows)
+            _filter_spectrally(rows, plan, filtered, samples, upcoming)
+            _from_rows(filtered, plan.spectral.outputs, out, at)
+            stop = min(count, at + STRETCHES * plan.output_step)
+            if not _falls_below(out, at, stop, max(high, -low) * _NOISE_MARGIN):
+                continue
+        _to_rows(staged, plan.input_step, plan.direct.inputs, rows)
+        _filter_directly(rows, plan, filtered, samples, upcoming)
+        _from_rows(filtered, plan.direct.outputs, out, at)
+    return extent

@@ -1,0 +1,105 @@
+"""Reading the caller's samples as floats, and finding their range on the way."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Doubles, Floats
+from .jit import inline, kernel, routine
+from .vector import LANES, greatest, load, maximum, minimum, narrow, prefetch, splat, store, total
+
+_STEP = 4 * LANES
+
+
+class Samples(NamedTuple):
+    """A signal in one of three types, the other two arrays being empty.
+
+    This way each kernel is compiled once, whatever the caller's type.
+    """
+
+    floats: Floats
+    doubles: Doubles
+    shorts: NDArray[np.int16]
+
+
+#: The least and greatest of some samples. The greatest is NaN if any sample is not finite.
+Extent = tuple[float, float]
+
+
+@inline
+def sample_count(samples: Samples) -> int:
+    return samples.floats.size + samples.doubles.size + samples.shorts.size
+
+
+@inline
+def fill_zeros(array: Floats, start: int, stop: int) -> None:
+    for i in range(start, stop):
+        array[np.uintp(i)] = 0.0
+
+
+@inline
+def join_extents(a: Extent, b: Extent) -> Extent:
+    return (a[0] if a[0] < b[0] else b[0]), (a[1] if a[1] > b[1] or a[1] != a[1] else b[1])
+
+
+@routine
+def _convert(
+    source: NDArray[Any], start: int, stop: int, gain: float, out: Floats, shift: int
+) -> Extent:
+    low, high, zero_if_finite = splat(np.inf), splat(-np.inf), splat(0.0)
+    tail = stop - (stop - start) % _STEP
+    for i in range(start, tail, _STEP):
+        a = narrow(load(source, i)) * gain
+        b = narrow(load(source, i + LANES)) * gain
+        c = narrow(load(source, i + 2 * LANES)) * gain
+        d = narrow(load(source, i + 3 * LANES)) * gain
+        store(out, i + shift, a)
+        store(out, i + shift + LANES, b)
+        store(out, i + shift + 2 * LANES, c)
+        store(out, i + shift + 3 * LANES, d)
+        low = minimum(low, minimum(minimum(a, b), minimum(c, d)))
+        high = maximum(high, maximum(maximum(a, b), maximum(c, d)))
+        zero_if_finite += ((a + b) + (c + d)) * 0.0
+    for i in range(tail, stop):
+        out[i + shift] = np.float32(source[i]) * gain
+        a = splat(out[i + shift])
+        low, high, zero_if_finite = minimum(low, a), maximum(high, a), zero_if_finite + a * 0.0
+    return np.float64(-greatest(-low)), np.float64(greatest(high) + total(zero_if_finite))
+
+
+@routine
+def read_samples(samples: Samples, first: int, count: int, out: Floats) -> Extent:
+    """Put `count` samples from index `first` into `out`, with zeros outside the signal."""
+    start = max(first, 0)
+    stop = max(start, min(first + count, sample_count(samples)))
+    fill_zeros(out, 0, min(start - first, count))
+    fill_zeros(out, stop - first, count)
+    if samples.floats.size:
+        return _convert(samples.floats, start, stop, 1.0, out, -first)
+    if samples.doubles.size:
+        return _convert(samples.doubles, start, stop, 1.0, out, -first)
+    return _convert(samples.shorts, start, stop, 2.0**-15, out, -first)
+
+
+@inline
+def prefetch_samples(samples: Samples, first: int, count: int) -> None:
+    """Start fetching samples from memory, so that the wait hides behind other arithmetic."""
+    if samples.floats.size:
+        for i in range(first, first + count, 16):
+            prefetch(samples.floats, i)
+    elif samples.doubles.size:
+        for i in range(first, first + count, 8):
+            prefetch(samples.doubles, i)
+    else:
+        for i in range(first, first + count, 32):
+            prefetch(samples.shorts, i)
+
+
+@kernel
+def copy_samples(samples: Samples, out: Floats) -> Extent:
+    """Copy a signal into `out`. A shorter `out` is written over and over, to find the extent."""
+    extent = (np.inf, -np.inf)
+    for first in range(0, sample_count(samples), out.size):
+        extent = join_extents(extent, read_samples(samples, first, out.size, out))
+    return extent

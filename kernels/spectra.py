@@ -1,0 +1,148 @@
+"""Short-time spectra of eight frames at once, and their pooling into bands."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Doubles, Floats, Indices
+from .fft import POINT, Complex, Fft, load_point, plan_fft, rotate, transform, unit_circle
+from .jit import inline, kernel, routine
+from .samples import fill_zeros
+from .tiles import gather_tile
+from .vector import LANES, broadcast, item, load, splat, sqrt, store, transpose
+
+_POOL_STEP = 4
+
+
+class RealFft(NamedTuple):
+    """A real DFT, computed as a complex one of half the size on pairs of samples."""
+
+    #: Zero-padded to whole vectors, all of which are read from the signal.
+    window: Floats
+    half: Fft
+    twiddles: Floats
+
+
+class Bands(NamedTuple):
+    """Weighted sums of neighbouring bins."""
+
+    first_bins: Indices
+    #: Band i has the weights from `bounds[i]` to `bounds[i + 1]`.
+    bounds: Indices
+    weights: Floats
+
+
+def plan_real_fft(window: Doubles, size: int) -> RealFft:
+    """Tables for a `size`-point DFT of windowed, zero-padded frames."""
+    # The 1/2 that separates even from odd samples rides on the window.
+    padded = np.pad(window / 2, (0, -len(window) % LANES)).astype(np.float32)
+    return RealFft(padded, plan_fft(size // 2), unit_circle(np.arange(size // 4 + 1) / size))
+
+
+def plan_bands(weights: Doubles) -> Bands:
+    """Pack a (bands, size / 2 + 1) matrix of weights on the power spectrum."""
+    used = [np.flatnonzero(row) for row in weights]
+    runs = [row[bins[0] : bins[-1] + 1] for row, bins in zip(weights, used, strict=True)]
+    runs = [np.pad(run, (0, -len(run) % _POOL_STEP)) for run in runs]
+    return Bands(
+        np.array([bins[0] for bins in used], np.int64),
+        np.cumsum([0, *map(len, runs)], dtype=np.int64),
+        np.concatenate(runs).astype(np.float32),
+    )
+
+
+@routine
+def transform_frames(signal: Floats, starts: Indices, plan: RealFft, work: Floats) -> None:
+    """Transform the frames at eight `starts` into `work`, for `bin_pair` to read.
+
+    `work` holds `POINT` floats for each point of `plan.half`.
+    """
+    window = plan.window
+    for time in range(0, window.size, LANES):
+        tile = transpose(gather_tile(signal, time, starts, 0))
+        for i in range(LANES):
+            store(work, (time + i) * LANES, tile[i] * broadcast(window, time + i))
+    fill_zeros(work, window.size * LANES, plan.half.slots.size * POINT)
+    transform(work, 0, plan.half)
+
+
+@inline
+def bin_pair(work: Floats, plan: RealFft, k: int) -> tuple[Complex, Complex]:
+    """Bins k and size / 2 - k of the real DFT, for k from 0 to size / 4."""
+    slots = plan.half.slots
+    ar, ai = load_point(work, item(slots, k))
+    br, bi = load_point(work, item(slots, -k & (slots.size - 1)))
+    even_r, even_i = ar + br, ai - bi
+    odd_r, odd_i = rotate((ai + bi, br - ar), plan.twiddles, 2 * k)
+    return (even_r + odd_r, even_i + odd_i), (even_r - odd_r, odd_i - even_i)
+
+
+@routine
+def pool(powers: Floats, bands: Bands, out: Floats) -> None:
+    """Sum a vector per bin into a vector per band. Three finite vectors must pad the bins."""
+    weights = bands.weights
+    for band in range(bands.first_bins.size):
+        at = item(bands.first_bins, band) * LANES
+        even, odd = splat(0.0), splat(0.0)
+        for i in range(item(bands.bounds, band), item(bands.bounds, band + 1), _POOL_STEP):
+            even += load(powers, at) * broadcast(weights, i)
+            odd += load(powers, at + LANES) * broadcast(weights, i + 1)
+            even += load(powers, at + 2 * LANES) * broadcast(weights, i + 2)
+            odd += load(powers, at + 3 * LANES) * broadcast(weights, i + 3)
+            at += _POOL_STEP * LANES
+        store(out, band * LANES, even + odd)
+
+
+@routine
+def _overlap_add(signal: Floats, starts: Indices, first: int, window: Floats, out: Floats) -> None:
+    """Fill `out`, from hop `first` on, with the windowed frames at `starts` laid end over end."""
+    hop = window.size // 2
+    for i in range(LANES + 1):
+        frame = min(first + i, starts.size - 1)
+        rising, falling = item(starts, frame), item(starts, max(frame - 1, 0)) + hop
+        # The plan's window is halved, and nothing precedes the first frame.
+        falling_gain = 2.0 if frame else 0.0
+        for time in range(0, hop, LANES):
+            head = load(signal, rising + time) * load(window, time)
+            tail = load(signal, falling + time) * load(window, hop + time)
+            store(out, i * hop + time, head * 2.0 + tail * falling_gain)
+
+
+@kernel
+def band_envelopes(
+    signal: Floats, starts: Indices, plan: RealFft, bands: Bands, rejoin: bool
+) -> Floats:
+    """The root of each band's power in the frames at `starts`, as (bands, frames).
+
+    With `rejoin`, the frames are first overlap-added into a new signal, which is framed again. That
+    is how STOI removes silence, and it gives one frame fewer.
+    """
+    count = max(starts.size - rejoin, 0)
+    band_count, points, hop = bands.first_bins.size, plan.half.slots.size, plan.window.size // 2
+    out = np.empty((band_count, count), np.float32)
+    work = np.empty(points * POINT, np.float32)
+    powers = np.empty((points + _POOL_STEP) * LANES, np.float32)
+    pooled = np.empty(band_count * LANES, np.float32)
+    joined = np.empty((LANES + 1) * hop, np.float32)
+    lanes = np.empty(LANES, np.int64)
+    fill_zeros(powers, points * LANES, powers.size)
+    for first in range(0, count, LANES):
+        for lane in range(LANES):
+            lanes[lane] = lane * hop if rejoin else starts[min(first + lane, count - 1)]
+        if rejoin:
+            _overlap_add(signal, starts, first, plan.window, joined)
+        transform_frames(joined if rejoin else signal, lanes, plan, work)
+        for k in range(points // 2 + 1):
+            (low_r, low_i), (high_r, high_i) = bin_pair(work, plan, k)
+            store(powers, k * LANES, low_r * low_r + low_i * low_i)
+            store(powers, (points - k) * LANES, high_r * high_r + high_i * high_i)
+        pool(powers, bands, pooled)
+        for band in range(band_count):
+            amplitudes = sqrt(load(pooled, band * LANES))
+            if first + LANES <= count:
+                store(out, band * count + first, amplitudes)
+            else:
+                store(pooled, band * LANES, amplitudes)
+                for lane in range(count - first):
+                    out[band, first + lane] = pooled[band * LANES + lane]
+    return out

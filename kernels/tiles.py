@@ -1,0 +1,48 @@
+"""Moving eight rows of eight floats at a time, to turn runs of samples into lanes and back."""
+
+from .arrays import Floats, Indices
+from .jit import inline
+from .vector import Vector, item, load, store
+
+Tile = tuple[Vector, ...]
+
+
+@inline
+def load_tile(array: Floats, at: int, stride: int) -> Tile:
+    return (
+        load(array, at),
+        load(array, at + stride),
+        load(array, at + 2 * stride),
+        load(array, at + 3 * stride),
+        load(array, at + 4 * stride),
+        load(array, at + 5 * stride),
+        load(array, at + 6 * stride),
+        load(array, at + 7 * stride),
+    )
+
+
+@inline
+def gather_tile(array: Floats, at: int, offsets: Indices, first: int) -> Tile:
+    """The rows at `at` plus each of eight offsets."""
+    return (
+        load(array, at + item(offsets, first)),
+        load(array, at + item(offsets, first + 1)),
+        load(array, at + item(offsets, first + 2)),
+        load(array, at + item(offsets, first + 3)),
+        load(array, at + item(offsets, first + 4)),
+        load(array, at + item(offsets, first + 5)),
+        load(array, at + item(offsets, first + 6)),
+        load(array, at + item(offsets, first + 7)),
+    )
+
+
+@inline
+def store_tile(array: Floats, at: int, stride: int, tile: Tile) -> None:
+    for row in range(8):
+        store(array, at + row * stride, tile[row])
+
+
+@inline
+def scatter_tile(array: Floats, at: int, offsets: Indices, first: int, tile: Tile) -> None:
+    for row in range(8):
+        store(array, at + item(offsets, first + row), tile[row])
