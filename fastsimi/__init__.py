@@ -6,11 +6,25 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .errors import InputError as InputError
     from .errors import ScoreWarning as ScoreWarning
+    from .metrics.api import estoi as estoi
+    from .metrics.api import score as score
+    from .metrics.api import simi as simi
+    from .metrics.api import simi_detail as simi_detail
+    from .metrics.api import stoi as stoi
+    from .metrics.simi import SimiDetail as SimiDetail
+    from .metrics.table import METRICS as METRICS
 
 # Names load on first use, which keeps Numba's import away from `fastsimi --help`.
 _HOMES = {
     "InputError": "errors",
     "ScoreWarning": "errors",
+    "estoi": "metrics.api",
+    "score": "metrics.api",
+    "simi": "metrics.api",
+    "simi_detail": "metrics.api",
+    "stoi": "metrics.api",
+    "SimiDetail": "metrics.simi",
+    "METRICS": "metrics.table",
 }
 _SUBMODULES = ("compat", "corpus", "evaluation", "plots", "reference", "stimuli")
 

@@ -1,0 +1,15 @@
+"""For pystoi's users: change `from pystoi import stoi` to `from fastsimi.compat import stoi`."""
+
+from .kernels.arrays import Doubles
+from .metrics.api import bare_scores
+from .metrics.table import METRICS
+from .signals.batch import Audio
+
+
+def stoi(x: Audio, y: Audio, fs_sig: int, extended: bool = False) -> float | Doubles:
+    """STOI, or ESTOI if `extended`, of clean `x` and degraded `y`.
+
+    The signature is pystoi's and the rules for awkward input are fastsimi's: a clip that is too
+    short gives NaN and a warning rather than 1e-5, and a silent `y` gives 0.
+    """
+    return bare_scores(METRICS["estoi" if extended else "stoi"], (x, y, fs_sig))

@@ -1,0 +1,1 @@
+"""Metrics that compare a degraded signal with its clean reference. `table` lists them."""

@@ -1,0 +1,184 @@
+"""The public calls that compare degraded speech with its clean reference.
+
+The clean signal always comes first. Two 1-D signals are one pair. A (batch, samples) array, or a
+list of signals of any lengths, is a batch, and one clean signal may serve a whole batch.
+"""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError, ScoreWarning, Unscorable
+from ..kernels.arrays import Doubles
+from ..signals.batch import Audio, as_mono
+from ..signals.frames import RATE
+from ..signals.rows import OK, Columns, to_columns
+from ..signals.signal import Signal, check_rate
+from .batches import score_batch
+from .pair import LengthRule, prepare
+from .pair_scorer import PairScorer, check_length_rule, score_pair
+from .simi import Simi, SimiDetail, Start
+from .table import DEFAULT_METRICS, METRICS, Metric, metric_names
+
+
+def score(
+    clean: Audio,
+    degraded: Audio,
+    fs: int,
+    metrics: str | Iterable[str] = DEFAULT_METRICS,
+    *,
+    lengths: ArrayLike | None = None,
+    align: bool = True,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> Columns:
+    """Score pairs by several metrics, which share their common work.
+
+    Args:
+        clean, degraded: (samples,), (batch, samples), or a list of signals.
+        fs: The sample rate in Hz, from 8,000 to 192,000.
+        metrics: Names from `fastsimi.METRICS`.
+        lengths: The samples in each pair of a padded batch.
+        align: Remove a constant delay of up to 0.5 s, where the evidence for it is clear.
+        length: What to do when a pair's lengths differ by more than 0.1 s: fail that pair
+            ("strict"), cut the longer signal ("trim"), or pad the shorter one ("pad").
+        threads: By default, as many as the process may use. Scores do not depend on it.
+
+    Returns:
+        A dict of (batch,) arrays, even for one pair: each metric, `status` ("ok", or why a score is
+        NaN) and `delay_ms` (positive if the degraded signal was late).
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean = np.random.default_rng(0).standard_normal(32000)
+        >>> result = fastsimi.score(clean, [np.roll(clean, 480), clean[:100]], 16000, ["stoi"])
+        >>> result["stoi"].round(3), result["status"].tolist(), result["delay_ms"]
+        (array([ 1., nan]), ['ok', 'length_mismatch'], array([30.,  0.]))
+    """
+    scorer = PairScorer(metric_names(metrics), align, length)
+    rows, _ = score_batch(scorer, (clean, degraded, fs), lengths, threads)
+    return to_columns(rows, scorer.columns)
+
+
+def stoi(
+    clean: Audio,
+    degraded: Audio,
+    fs: int,
+    *,
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """STOI (Taal, Hendriks, Heusdens and Jensen 2011) of time-aligned signals, at most 1.
+
+    Takes the arguments of `score`, and gives a float for one pair or an array for a batch. An
+    undefined score is NaN, with one `ScoreWarning` for the call.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean, noise = np.random.default_rng(0).standard_normal((2, 32000))
+        >>> fastsimi.stoi(clean, [clean, clean + noise], 16000).round(1)
+        array([1. , 0.5])
+    """
+    return bare_scores(METRICS["stoi"], (clean, degraded, fs), lengths, length, threads)
+
+
+def estoi(
+    clean: Audio,
+    degraded: Audio,
+    fs: int,
+    *,
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """Extended STOI (Jensen and Taal 2016) of time-aligned signals, at most 1. See `stoi`."""
+    return bare_scores(METRICS["estoi"], (clean, degraded, fs), lengths, length, threads)
+
+
+def simi(
+    clean: Audio,
+    degraded: Audio,
+    fs: int,
+    *,
+    alpha: float = Simi.alpha,
+    dynamic_range_db: float = Simi.dynamic_range_db,
+    cap: float = Simi.cap,
+    start: Start = Simi.start,
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """SIMI (Jensen and Taal 2013) of time-aligned signals, from 0 to `cap` nats. See `stoi`.
+
+    Args:
+        alpha: The share of each smoothed moment that carries over to the next frame.
+        dynamic_range_db: A frame is active within this much of its signal's loudest.
+        cap: The most that one band of one frame can contribute, in nats.
+        start: The moments start at their "mean" over the signal, or at "zero", which overrates
+            short clips.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean = np.random.default_rng(0).standard_normal(32000)
+        >>> fastsimi.simi(clean, clean, 16000)
+        0.2
+    """
+    metric = METRICS["simi"]._replace(compute=Simi(alpha, dynamic_range_db, cap, start))
+    return bare_scores(metric, (clean, degraded, fs), lengths, length, threads)
+
+
+def simi_detail(
+    clean: ArrayLike,
+    degraded: ArrayLike,
+    fs: int,
+    *,
+    alpha: float = Simi.alpha,
+    dynamic_range_db: float = Simi.dynamic_range_db,
+    cap: float = Simi.cap,
+    start: Start = Simi.start,
+    length: LengthRule = "strict",
+) -> SimiDetail:
+    """SIMI of one pair, with the information in every band and frame. Options are as in `simi`.
+
+    Raises:
+        InputError: If the pair has no score.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean, noise = np.random.default_rng(0).standard_normal((2, 32000))
+        >>> fastsimi.simi_detail(clean, clean + noise, 16000).information.shape
+        (15, 155)
+    """
+    metric, fs = Simi(alpha, dynamic_range_db, cap, start), check_rate(fs)
+    check_length_rule(length)
+    x, y = Signal(as_mono("clean", clean), fs), Signal(as_mono("degraded", degraded), fs)
+    try:
+        return metric.detail(prepare(x, y, RATE, False, length).pair)
+    except Unscorable as failure:
+        raise InputError(f"SIMI is undefined ({failure.status}): {failure.reason}") from None
+
+
+def bare_scores(
+    metric: Metric,
+    arguments: tuple[Audio, Audio, int],
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """One metric without alignment, warning the caller's caller of any score that is NaN."""
+    check_length_rule(length)
+    rows, single = score_batch(
+        lambda x, y: score_pair(x, y, (metric,), False, length), arguments, lengths, threads
+    )
+    if failed := [row for row in rows if row["status"] != OK]:
+        counts = Counter(row["status"] for row in failed)
+        reasons = ", ".join(f"{count} {status}" for status, count in counts.items())
+        message = f"{metric.name} is NaN for {len(failed)} of {len(rows)} pairs ({reasons})"
+        warnings.warn(f"{message}; first: {failed[0]['reason']}", ScoreWarning, stacklevel=3)
+    if single:
+        return float(rows[0][metric.name])
+    return np.array([row[metric.name] for row in rows], np.float64)

@@ -1,0 +1,179 @@
+"""One mono signal, with everything that has been worked out about it so far."""
+
+import math
+import numbers
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError, Unscorable
+from ..kernels.arrays import Floats
+from ..kernels.resample import resample
+from ..kernels.samples import Extent, Samples, copy_samples
+from .resampling import output_buffer, plan_resampling, resampled_length
+
+MIN_RATE = 8_000
+MAX_RATE = 192_000
+MIN_SECONDS = 0.4
+MAX_SECONDS = 6 * 3600
+
+Result = TypeVar("Result")
+
+_SCAN_BLOCK = 4096
+_FLOAT, _DOUBLE, _SHORT = (np.dtype(kind) for kind in ("f4", "f8", "i2"))
+_NO_FLOATS, _NO_DOUBLES, _NO_SHORTS = (np.frombuffer(b"", kind) for kind in ("f4", "f8", "i2"))
+
+
+def check_rate(fs: object, name: str = "fs") -> int:
+    """A sample rate as an int, or an error that says what is wrong with it."""
+    if type(fs) is not int:
+        if getattr(fs, "ndim", None) == 0:
+            fs = np.asarray(fs).item()
+        if isinstance(fs, bool) or not isinstance(fs, numbers.Real):
+            raise TypeError(f"{name} must be a sample rate in Hz, such as 16000; got {fs!r:.60}")
+        if not float(fs).is_integer():
+            raise InputError(f"{name} must be a whole number of Hz; got {fs}")
+        fs = int(float(fs))
+    if not MIN_RATE <= fs <= MAX_RATE:
+        raise InputError(
+            f"{name} must be from {MIN_RATE} to {MAX_RATE} Hz; got {fs}. "
+            "Give the rate in Hz, and resample audio that lies outside this range"
+        )
+    return fs
+
+
+def kernel_samples(array: NDArray[Any]) -> Samples:
+    """An array as the kernels read it: contiguous, native and read-only, copied only if need be."""
+    kind, size = array.dtype.kind, array.itemsize
+    if kind == "u":  # Unsigned PCM has its zero in the middle.
+        array = array - 2.0 ** (8 * size - 1)
+    native = _SHORT if kind == "i" and size == 2 else _DOUBLE if size >= 8 else _FLOAT
+    flags = array.flags
+    if array.dtype == native and flags.c_contiguous and flags.aligned:
+        array = array.view()
+    else:
+        array = np.array(array, native, order="C")
+    array.setflags(write=False)
+    return Samples(
+        array if native is _FLOAT else _NO_FLOATS,
+        array if native is _DOUBLE else _NO_DOUBLES,
+        array if native is _SHORT else _NO_SHORTS,
+    )
+
+
+def too_long(name: str) -> Unscorable:
+    return Unscorable("too_long", f"{name} is longer than the limit of {MAX_SECONDS // 3600} hours")
+
+
+class Signal:
+    """Samples of any real type, which it never changes, at a checked rate. Threads may share it."""
+
+    def __init__(self, samples: NDArray[Any], fs: int) -> None:
+        self.fs = fs
+        self._samples = samples
+        self._extent: Extent | None = None
+        self._derived: dict[Hashable, object] = {}
+        self._last_cut: tuple[int, int, Signal] | None = None
+        self._lock = threading.RLock()
+
+    @property
+    def length(self) -> int:
+        return len(self._samples)
+
+    @property
+    def duration(self) -> float:
+        return self.length / self.fs
+
+    @property
+    def finite(self) -> bool:
+        return not math.isnan(self._scanned()[1])
+
+    @property
+    def silent(self) -> bool:
+        """Whether all samples are equal."""
+        low, high = self._scanned()
+        return low >= high
+
+    def at(self, rate: int) -> Floats:
+        """The signal at `rate`, scaled by a power of two to a peak between 1/256 and 16.
+
+        Resampling finds the range of the samples too, so ask for it before `finite` or `silent`.
+        """
+        return self.derived(Signal._levelled, rate)
+
+    def derived(self, analyse: Callable[..., Result], *options: Hashable) -> Result:
+        """`analyse(self, *options)`, computed once for all metrics and pairs that ask for it."""
+        key, known = (analyse, options), self._derived
+        if key not in known:
+            with self._lock:
+                if key not in known:
+                    known[key] = analyse(self, *options)
+        return cast(Result, known[key])
+
+    def cut(self, start: int, stop: int) -> "Signal":
+        """Samples `start` to `stop`, with zeros past the end."""
+        if (start, stop) == (0, self.length):
+            return self
+        # One system's outputs tend to be short by the same amount, and can then share an analysis.
+        last = self._last_cut
+        if last is None or last[:2] != (start, stop):
+            last = self._last_cut = (start, stop, self._cut(start, stop))
+        return last[2]
+
+    def check(self, name: str, rate: int | None = None) -> None:
+        """Raise `Unscorable` if too long or not finite. A `rate` is prepared in the same pass."""
+        if self.duration > MAX_SECONDS:
+            raise too_long(name)
+        if rate:
+            self.at(rate)
+        if not self.finite:
+            raise Unscorable("non_finite", f"{name} holds NaN or infinity")
+
+    def _cut(self, start: int, stop: int) -> "Signal":
+        part = self._samples[start:stop]
+        if missing := stop - start - len(part):
+            zero = 2 ** (8 * part.itemsize - 1) if part.dtype.kind == "u" else 0
+            part = np.concatenate([part, np.full(missing, zero, part.dtype)])
+        return Signal(part, self.fs)
+
+    def _scanned(self) -> Extent:
+        if self._extent is None:
+            with self._lock:
+                self._extent = self._extent or self._read(None)[1]
+        return self._extent
+
+    def _levelled(self, rate: int) -> Floats:
+        out, self._extent = self._read(rate)
+        peak = max(self._extent[1], -self._extent[0])
+        if peak > 0 and not 2.0**-8 <= peak <= 2.0**4:
+            out *= 2.0 ** min(-math.frexp(peak)[1], 126)
+        return out
+
+    def _read(self, rate: int | None) -> tuple[Floats, Extent]:
+        """One pass over the samples: their extent and, unless `rate` is None, a resampled copy."""
+        samples = kernel_samples(self._samples)
+        if rate is None or rate == self.fs:
+            count = self.length if rate else 0
+            out = np.empty(count or _SCAN_BLOCK, np.float32)
+            low, high = copy_samples(samples, out)
+        else:
+            plan = plan_resampling(self.fs, rate)
+            count = resampled_length(self.length, self.fs, rate)
+            out = output_buffer(count, plan)
+            low, high = resample(samples, 0, plan, out, count)
+        if not 2.0**-80 < max(high, -low) < 2.0**80 and self._rescale():
+            return self._read(rate)
+        return out[:count], (low, high)
+
+    def _rescale(self) -> bool:
+        """Bring finite samples at the edge of float32's range to a peak near 1, if they are."""
+        if self._samples.dtype.kind != "f" or not self.length:
+            return False
+        peak = np.maximum(self._samples.max(), -self._samples.min())
+        if peak == 0 or not np.isfinite(peak):
+            return False
+        self._samples = np.ldexp(self._samples, -np.frexp(peak)[1])
+        return True

@@ -1,0 +1,101 @@
+"""A signal too long to hold at its own rate, read in blocks whenever it is needed."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..kernels.arrays import Floats
+from ..kernels.resample import STRETCHES, resample
+from ..kernels.samples import Extent, copy_samples
+from .frames import RATE
+from .resampling import output_buffer, plan_resampling, resampled_length
+from .signal import MAX_SECONDS, Signal, kernel_samples, too_long
+
+ReadBlocks = Callable[[], Iterable[NDArray[Any]]]
+
+_PADDING_BLOCK = 1 << 20
+
+
+class StreamedSignal(Signal):
+    """A `Signal` that keeps only its resampled copies, and scores the same to the last bit.
+
+    `read_blocks` yields the mono samples from the start each time it is called, in blocks of any
+    sizes, as signed integers or floats. Any use may raise what it raises, or `Unscorable`.
+    """
+
+    def __init__(self, read_blocks: ReadBlocks, fs: int) -> None:
+        super().__init__(np.empty(0), fs)
+        self._read_blocks = read_blocks
+        self._length = -1
+
+    @property
+    def length(self) -> int:
+        if self._length < 0:
+            self.at(RATE)  # Only reading tells the length, and nearly every job wants this copy.
+        return self._length
+
+    def _cut(self, start: int, stop: int) -> Signal:
+        read_blocks = self._read_blocks
+
+        def read_part() -> Iterator[NDArray[Any]]:
+            position = 0
+            for block in read_blocks():
+                yield block[max(start - position, 0) : stop - position]
+                position += len(block)
+                if position >= stop:
+                    return
+            for first in range(max(position, start), stop, _PADDING_BLOCK):
+                yield np.zeros(min(stop - first, _PADDING_BLOCK), np.float32)
+
+        self._derived = {}  # The part makes its own copies, and both might not fit.
+        part = StreamedSignal(read_part, self.fs)
+        part._length = stop - start
+        return part
+
+    def _blocks(self, extents: list[Extent]) -> Iterator[Floats]:
+        """The samples as floats. Notes each block's extent, and the length at the end."""
+        length = 0
+        for block in self._read_blocks():
+            length += len(block)
+            if length > MAX_SECONDS * self.fs:
+                raise too_long("the audio")
+            if len(block):
+                floats = np.empty(len(block), np.float32)
+                extents.append(copy_samples(kernel_samples(block), floats))
+                yield floats
+        self._length = length
+
+    def _read(self, rate: int | None) -> tuple[Floats, Extent]:
+        extents: list[Extent] = [(np.inf, -np.inf)]
+        out = np.empty(0, np.float32)
+        pieces = self._blocks(extents)
+        for piece in _resampled(pieces, self.fs, rate) if rate and rate != self.fs else pieces:
+            if rate:
+                # Growing in place needs no second copy of the whole.
+                out.resize(len(out) + len(piece), refcheck=False)
+                out[len(out) - len(piece) :] = piece
+        lows, highs = np.array(extents).T
+        return out, (float(lows.min()), float(highs.max()))
+
+
+def _resampled(blocks: Iterable[Floats], fs: int, rate: int) -> Iterator[Floats]:
+    """Resample in the same groups as the kernel takes on a whole signal, so the bits agree."""
+    plan = plan_resampling(fs, rate)
+    group_in, group_out = STRETCHES * plan.input_step, STRETCHES * plan.output_step
+    lookahead = len(plan.direct.inputs) - plan.input_step - plan.lead
+    pending, first = np.empty(0, np.float32), 0
+
+    def run(count: int) -> Floats:
+        out = output_buffer(count, plan)
+        resample(kernel_samples(pending), first, plan, out, count)
+        return out[:count]
+
+    for block in blocks:
+        pending = np.concatenate([pending, block])
+        groups = (len(pending) - first - lookahead) // group_in
+        if groups > 0:
+            yield run(groups * group_out)
+            pending, first = pending[first + groups * group_in - plan.lead :], plan.lead
+    yield run(resampled_length(len(pending) - first, fs, rate))
