@@ -1,0 +1,1 @@
+"""Speed suites (`python -m benchmarks`) and accuracy studies (`python -m benchmarks.NAME`)."""
