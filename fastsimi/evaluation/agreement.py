@@ -1,8 +1,8 @@
 """Pearson's r, RMSE and Kendall's tau, for many resamples of the conditions at once.
 
 `counts` has shape (resamples, conditions) and says how often each condition was drawn. A
-correlation is undefined (NaN) where the listeners' scores do not vary, and 0 where only the
-predictions do not.
+correlation is undefined (NaN) on fewer than three conditions or where the listeners' scores do not
+vary, and 0 where only the predictions do not.
 """
 
 import numpy as np
@@ -17,8 +17,9 @@ def agreement(log_odds: Values, listeners: Values, counts: Values) -> Values:
     with np.errstate(invalid="ignore", divide="ignore"):
         shares = counts / counts.sum(axis=1, keepdims=True)
         rmse = np.sqrt((shares * (predicted - listeners) ** 2).sum(axis=1))
-        pearson = _pearson(predicted, listeners, shares)
-        return np.stack([pearson, rmse, _kendall(log_odds, listeners, counts)])
+        correlations = _pearson(predicted, listeners, shares), _kendall(log_odds, listeners, counts)
+    pearson, kendall = np.where(np.count_nonzero(counts, axis=1) >= 3, correlations, np.nan)
+    return np.stack([pearson, rmse, kendall])
 
 
 def _pearson(x: Values, y: Values, shares: Values) -> Values:

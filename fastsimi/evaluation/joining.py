@@ -71,8 +71,9 @@ def join(scores: Sheet, listeners: Sheet, on: Sequence[str]) -> Join:
 
 
 def labels(cells: list[str]) -> list[str]:
-    """Cells with numbers in one spelling, so that -5, -5.0 and -5,0 are one condition."""
-    spellings = {cell: _spelled_plainly(cell) for cell in set(cells)}
+    """Cells in their first spelling, so that -5 and -5,0, or Car and car, are one condition."""
+    first: dict[str, str] = {}
+    spellings = {cell: first.setdefault(_meaning(cell), cell) for cell in dict.fromkeys(cells)}
     return [spellings[cell] for cell in cells]
 
 
@@ -99,8 +100,8 @@ def _join_on(scores: Sheet, listeners: Sheet, pairs: list[tuple[str, str]]) -> J
     ours, theirs = [], []
     for score_column, listener_column in pairs:
         a, b = scores.cells[score_column], listeners.cells[listener_column]
-        if len(set(plain := labels(a))) == len(set(a)):  # Files 1.1 and 1.10 stay apart.
-            a, b = plain, labels(b)
+        if labels(a) == a:  # Otherwise spelling tells files apart, such as 1.1 and 1.10.
+            b = labels(a + b)[len(a) :]
         ours.append(a)
         theirs.append(b)
     return Join(_rows(ours), _rows(theirs), [a for a, _ in pairs], [b for _, b in pairs])
@@ -113,9 +114,8 @@ def _rows(columns: list[list[str]]) -> Rows:
     return dict(rows)
 
 
-def _spelled_plainly(cell: str) -> str:
+def _meaning(cell: str) -> str:
     decimal = as_decimal(cell)
-    # Longer ones, and those such as 12e345, are identifiers.
-    if decimal is None or len(decimal) > 20 or "e" in decimal.lower():
-        return cell
-    return f"{Decimal(decimal).normalize() + 0:f}"
+    if decimal is None or len(decimal) > 24:  # Longer ones are identifiers.
+        return cell.casefold()
+    return str((Decimal(decimal) + 0).normalize())

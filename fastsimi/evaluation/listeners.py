@@ -49,16 +49,16 @@ def read_results(
     if any(as_decimal(total) for _, _, total in parts):
         return _ratios(sheet, column, rows, parts)
 
-    # Some locales put the sign first. A percentage is never in the thousands.
-    texts = [cell.strip("%").strip() for cell in cells]
     given = out_of is not None
     scale = as_decimal(str(out_of))
     totals = None if scale else sheet.require(str(out_of)) if given else sheet.find(*TOTAL_NAMES)
     totals = None if totals == column else totals
-    if not totals:
-        texts = [text.replace(",", ".") for text in texts]
-    values = sheet.numbers(column, rows, texts=texts)
     weights = sheet.numbers(totals, rows, whole=True) if totals else np.ones(len(rows))
+    # Below a thousand words, 1,234 and 1.234 can only be decimals.
+    thousands = bool((weights >= 1000).any()) or float(scale or 0) >= 1000
+    texts = [cell.strip("%").strip().replace(",", ".") for cell in cells]
+    thousands &= not (marked.any() or _PERCENT.search(column) or _FRACTION.search(column))
+    values = sheet.numbers(column, rows, texts=texts, whole=thousands)
 
     if scale and not 0 < float(scale) < math.inf:
         raise InputError(f"--out-of must be a positive number or a column, not {out_of}")
@@ -131,7 +131,7 @@ def _ratios(
 ) -> Results:
     """Cells such as 4/5."""
     parts = [part if as_decimal(part[2]) else ("".join(part), "", "") for part in parts]
-    counts = sheet.numbers(column, rows, texts=[count for count, _, _ in parts])
+    counts = sheet.numbers(column, rows, texts=[count for count, _, _ in parts], whole=True)
     totals = sheet.numbers(column, rows, texts=[total for _, _, total in parts], whole=True)
     if (lone := np.isfinite(counts) & np.isnan(totals)).any():
         raise sheet.mistake(column, rows[int(lone.argmax())], "where other rows read like 4/5")

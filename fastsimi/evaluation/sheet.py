@@ -15,8 +15,9 @@ from .logistic import Values
 TableLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 _MISSING = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", "."}
-_MISSING |= {"nan", "na", "n/a", "#n/a", "<na>", "null", "none", "inf", "-inf"}
+_MISSING |= {"nan", "na", "n/a", "#n/a", "#div/0!", "<na>", "null", "none", "inf", "-inf"}
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,3})?")
+_THOUSANDS_SPACE = re.compile(r"(?<=\d)\s(?=\d{3}\b)")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -103,7 +104,7 @@ def is_missing(cell: str) -> bool:
 
 def as_decimal(cell: str) -> str | None:
     """The number in a cell as Python spells it, or None if it holds something else."""
-    text = cell.strip().replace("\N{MINUS SIGN}", "-")
+    text = _THOUSANDS_SPACE.sub("", cell.strip().replace("\N{MINUS SIGN}", "-"))
     return text.replace(",", ".") if _NUMBER.fullmatch(text) else None
 
 

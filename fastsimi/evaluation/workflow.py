@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from .conditions import Conditions, averaged, by_condition, in_groups
 from .joining import KEY_NAMES, Join, Rows, add_folders, examples, join
-from .listeners import RESULT_NAMES, TOTAL_NAMES, read_results
+from .listeners import RESULT_NAMES, read_results
 from .logistic import Values
 from .mapping import WordsMapping
 from .ranking import Performance, rank_metrics
@@ -81,7 +81,7 @@ def evaluate(
     metrics, on, by = as_names(metrics), as_names(on), as_names(by)
     named = [part for name in (*on, *by, correct or "") for part in name.split("=") if part]
     ours = Sheet(scores, "scores", [*BOOKKEEPING, *metrics, *named])
-    theirs = Sheet(listeners, "listeners", [*KEY_NAMES, *RESULT_NAMES, *TOTAL_NAMES, *named])
+    theirs = Sheet(listeners, "listeners", [*KEY_NAMES, *RESULT_NAMES, *ours.columns, *named])
     add_folders(ours)
     joined = join(ours, theirs, on)
     shared = joined.shared

@@ -41,6 +41,12 @@ def listeners(tmp_path):
         ("key,percent,total", lambda k, w: f"{k},{100 * w},200", {}),
         ("key,correct,total", lambda k, w: f"{k},{6 * w},6\n{k},0,0\n{k},,6", {}),
         ("key,score", lambda k, w: f"{k},{8 * w:g}/8\n{k},n/a", {}),
+        (
+            "key;correct;total",
+            lambda k, w: f"{k.upper()};{8000 * w:,.0f};8 000".replace(",", " "),
+            {},
+        ),
+        ("key,heard", lambda k, w: f"{k},{w}\nTotal,4", {}),
         ("file,correct", lambda k, w: f"{k},{40 * w}", {"out_of": 40}),
         (
             "name,x,y",
@@ -67,6 +73,7 @@ def test_every_way_of_writing_results_gives_the_same_fractions(listeners, header
         ("key,score", lambda k, w: f"{k},{w - 0.1}", "outside 0 to 1"),
         ("key,correct,total", lambda k, w: f"{k},{8 * w:g},7", "outside 0 to 7"),
         ("key;correct;total", lambda k, w: f"{k};{800 * w:g};1.200", "thousands or decimals"),
+        ("key;correct;total", lambda k, w: f"{k};1.{200 * w:03.0f};1200", "thousands or decimals"),
         ("key,score", lambda k, w: f"{k},{w or 'none heard'}", "line 2.*not a number"),
         ("key,young,old", lambda k, w: f"{k},{w},{w}", "young, old.*--correct"),
         ("key,score", lambda k, w: f"{k}.wav,{w}", "no row has a partner.*'a'.*'a.wav'"),
