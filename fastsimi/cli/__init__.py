@@ -1,9 +1,15 @@
 """The command line: one module a command, each importing the engine only once it runs."""
 
+import os
+
 import click
 
 from ..errors import InputError
+from .bench import bench
+from .demo import demo
 from .evaluate import evaluate
+from .merge import merge
+from .score import score
 from .srt import srt
 
 
@@ -29,7 +35,13 @@ class _Commands(click.Group):
 @click.version_option(package_name="fastsimi")
 def main() -> None:
     """Predict how intelligible speech is."""
+    # Commands bring their own workers. NumPy's BLAS would start a thread a core in each of them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+main.add_command(bench)
+main.add_command(demo)
 main.add_command(evaluate)
+main.add_command(merge)
+main.add_command(score)
 main.add_command(srt)

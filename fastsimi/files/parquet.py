@@ -1,9 +1,10 @@
 """Parquet for `tables`, through PyArrow, which is optional."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,36 @@ def parquet_rows(path: str, columns: Sequence[str] | None = None) -> Iterator[di
     with _open(path) as file:
         for batch in file.iter_batches(256, columns=columns, use_threads=False):
             yield from batch.to_pylist()
+
+
+def parquet_blobs(path: str) -> dict[str, bool]:
+    """The columns that can hold encoded audio, and whether each has a `path` field beside it."""
+    with _open(path) as file:
+        fields = {
+            column.name: [field.name for field in column.type] if column.type.num_fields else []
+            for column in file.schema_arrow
+            if "binary" in str(column.type) and "list" not in str(column.type)
+        }
+    return {name: "path" in inner for name, inner in fields.items()}
+
+
+def parquet_cells(path: str, column: str) -> Generator[Any, int, None]:
+    """A cursor: send it a row's number for that cell. Reading in order decodes each page once."""
+    with _open(path) as file:
+        sizes = (file.metadata.row_group(i).num_rows for i in range(file.num_row_groups))
+        starts = [0, *accumulate(sizes)]
+        row = yield None
+        while True:
+            group = min(bisect_right(starts, row), len(starts) - 1) - 1
+            at = starts[group]
+            for batch in file.iter_batches(8, [group], [column], use_threads=False):
+                while at <= row < at + len(batch):
+                    row = yield batch[0][row - at].as_py()
+                at += len(batch)
+                if not at <= row < starts[group + 1]:
+                    break
+            if row >= starts[-1]:
+                raise InputError(f"{path} has no row {row + 1}")
 
 
 def write_parquet(file: Any, columns: Mapping[str, type], rows: Iterable[Sequence[Any]]) -> None:

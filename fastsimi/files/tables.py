@@ -7,6 +7,7 @@ import json
 import math
 import os
 import re
+import stat
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -48,6 +49,8 @@ class Table:
 
     def __init__(self, path: str | os.PathLike[str], *, expect: Collection[str] = ()) -> None:
         self.path = os.fspath(path)
+        if not stat.S_ISREG(Path(path).stat().st_mode):  # A pipe would lose the rows read first.
+            raise InputError(f"{self.path} is not a plain file: save the table in one")
         self.format = table_format(path) or "csv"
         if self.format == "parquet":
             names = parquet_columns(self.path)
@@ -55,7 +58,7 @@ class Table:
             head = islice(self._json_rows(), _HEAD_LINES)
             names = list({name: None for _, row in head for name in row})
         else:
-            self._layout = _find_layout(self.path, {_plain(name) for name in expect})
+            self._layout = _find_layout(self.path, {plain_name(name) for name in expect})
             names = [name for name in self._layout.names if name]
         if not names:
             raise InputError(f"{self.path} is empty")
@@ -68,7 +71,7 @@ class Table:
         for name in names:
             if name in self.columns:
                 return name
-            found = [column for column in self.columns if _plain(column) == _plain(name)]
+            found = [column for column in self.columns if plain_name(column) == plain_name(name)]
             if len(found) > 1:
                 raise InputError(f"{self.path}: {name!r} could be {found[0]!r} or {found[1]!r}")
             if found:
@@ -153,7 +156,8 @@ def open_text(path: str | os.PathLike[str]) -> Iterator[IO[str]]:
         raise InputError(f"{path} is a damaged gzip file: {error}") from error
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """A column's name without what people vary: case, spaces, dashes and underscores."""
     return re.sub(r"[\s_-]+", "", name).casefold()
 
 
@@ -177,7 +181,7 @@ def _find_layout(path: str, expected: set[str]) -> _Layout:
         for index, row in enumerate(rows[:20]):
             if filled[index] <= usual / 2:
                 continue  # A title fills few of the table's columns.
-            known = len(expected.intersection(map(_plain, row.names)))
+            known = len(expected.intersection(map(plain_name, row.names)))
             alike = sum(len(below.names) == len(row.names) for below in rows[index:])
             fit = (known, filled[index] > 1 and 2 * alike > len(rows) - index, alike)
             if fit > best_fit:

@@ -1,0 +1,49 @@
+"""`fastsimi bench`"""
+
+from typing import Any
+
+import click
+
+from .corpus_options import channel_option, metrics_option, pair_options, source_options
+from .options import seed_option
+
+
+@click.command()
+@metrics_option
+@click.option(
+    "-n", "--sample", type=click.IntRange(1), default=20, show_default=True, help="How many pairs."
+)
+@seed_option
+@pair_options
+@source_options
+@channel_option
+def bench(metrics: list[str], sample: int, seed: int, channel: Any, **source: Any) -> None:
+    """Compare scores and speed with the references, on your files.
+
+    The reference is pystoi for STOI and ESTOI if it is installed, and else fastsimi.reference.
+    Both sides get the same decoded samples, unaligned, up to 60 s of each pair.
+
+    \b
+    Examples:
+      fastsimi bench clean/ enhanced/
+      fastsimi bench pairs.csv -m stoi,ncm --sample 100
+    """
+    from ..corpus import find_pairs
+    from ..corpus.bench import compare_with_references
+    from ..corpus.summary import aligned
+    from ..metrics.table import metric_names
+
+    names, corpus = metric_names(metrics), find_pairs(**source)
+    table = [["metric", "reference", "pairs", "largest difference", "ms a pair", "speed-up"]]
+    for found in compare_with_references(corpus, names, count=sample, channel=channel, seed=seed):
+        table.append(
+            [
+                found.metric,
+                found.reference,
+                str(found.pairs),
+                f"{found.largest_difference:.1e}",
+                f"{1000 * found.seconds / found.pairs:.2f}",
+                f"{found.reference_seconds / found.seconds:.1f}x",
+            ]
+        )
+    click.echo("\n".join(aligned(table)))

@@ -1,0 +1,123 @@
+"""The options of the commands that read a corpus, and of those that score one."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from .options import INPUT_FILE, overwrite_option
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(command: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _channel(_: click.Context, __: click.Parameter, value: str) -> int | str:
+    if not re.fullmatch(r"mean|[0-9]{1,4}", value.lower()):
+        raise click.BadParameter(f"{value!r} is neither a number from 0 nor 'mean'")
+    return int(value) if value.isdecimal() else "mean"
+
+
+def _shard(_: click.Context, __: click.Parameter, value: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", value)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise click.BadParameter(f"{value!r} is not I/N, with I from 1 to N")
+    return int(found[1]), int(found[2])
+
+
+def _names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    return [name.strip() for value in values for name in value.split(",")]
+
+
+channel_option = click.option(
+    "--channel",
+    default="0",
+    callback=_channel,
+    metavar="N|mean",
+    help="Of multichannel files: one, from 0 (the default), or the mean.",
+)
+by_option = click.option("--by", metavar="COLUMN", help="Group the summary by this column.")
+metrics_option = click.option(
+    "-m",
+    "--metrics",
+    multiple=True,
+    default=["simi,stoi,estoi"],
+    callback=_names,
+    show_default=True,
+    metavar="NAMES",
+    help="Separated by commas. `fastsimi metrics` lists them.",
+)
+
+#: Named as the keywords of `find_pairs` and `find_recordings`.
+source_options = _together(
+    click.option("--segments", type=INPUT_FILE, help="Kaldi segments, if not beside the list."),
+    click.option("--key-column", metavar="NAME", help="A manifest's column of keys."),
+    click.option(
+        "--degraded-column",
+        "--audio-column",
+        metavar="NAME",
+        help="The column, or tar member, of the audio.",
+    ),
+    click.option("--allow-commands", is_flag=True, help="Run the shell commands in Kaldi lists."),
+)
+
+#: With `source_options`, all that `find_pairs` takes.
+pair_options = _together(
+    click.argument("clean"),
+    click.argument("degraded", required=False),
+    click.option("--pattern", metavar="REGEX", help="Pair files by what this finds in their keys."),
+    click.option("--clean-column", metavar="NAME", help="The column, or member, of clean audio."),
+)
+
+#: All that `run_corpus` takes.
+corpus_options = _together(
+    source_options,
+    channel_option,
+    click.option(
+        "-o",
+        "--output",
+        type=click.Path(dir_okay=False, allow_dash=True),
+        help="A .csv, .tsv, .jsonl or .parquet file. Default: CSV on standard output.",
+    ),
+    click.option(
+        "--keep",
+        multiple=True,
+        callback=_names,
+        metavar="COLUMNS",
+        help="Carry these columns through to the rows; '*' for all.",
+    ),
+    by_option,
+    click.option("--mapping", type=INPUT_FILE, help="Add words correct, as `evaluate` fitted it."),
+    click.option(
+        "--resume", is_flag=True, help="Finish an earlier run, or start if there is none."
+    ),
+    overwrite_option,
+    click.option(
+        "--shard", default="1/1", callback=_shard, metavar="I/N", help="Score part I of N, from 1."
+    ),
+    click.option(
+        "-j",
+        "--workers",
+        "--threads",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+        help="Default: the cores that this process may use.",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Score on this Dask cluster."),
+    click.option(
+        "--memory",
+        type=float,
+        default=2.0,
+        show_default=True,
+        metavar="GB",
+        help="For the long recordings being scored at one time.",
+    ),
+)

@@ -1,0 +1,40 @@
+"""`fastsimi score`"""
+
+from typing import Any
+
+import click
+
+from .corpus_options import corpus_options, metrics_option, pair_options
+from .scoring import run_corpus
+
+
+@click.command()
+@metrics_option
+@click.option("--align/--no-align", default=True, help="Remove a clear delay of up to 0.5 s.")
+@click.option(
+    "--length",
+    type=click.Choice(["strict", "trim", "pad"]),
+    default="strict",
+    help="If lengths differ by over 0.1 s: fail the row (default), cut, or add zeros.",
+)
+@pair_options
+@corpus_options
+def score(metrics: list[str], align: bool, length: Any, **options: Any) -> None:
+    """Score degraded speech against its clean reference.
+
+    CLEAN and DEGRADED are two files, folders or Kaldi lists. Or give one manifest (CSV, TSV, JSON
+    Lines), Parquet file or WebDataset tar that holds both, or a folder of Parquet files or tars.
+
+    Exits with 0 if every row was scored, 1 if some failed, and 2 if it could not run.
+
+    \b
+    Examples:
+      fastsimi score clean.wav noisy.wav
+      fastsimi score clean/ enhanced/ -m stoi,estoi -o scores.csv
+      fastsimi score clean/ noisy/ --pattern 'fileid_([0-9]+)'
+      fastsimi score pairs.csv --by system -o scores.parquet
+      fastsimi score ref.scp out.scp --shard 3/20 -o part3.csv --resume
+    """
+    from ..corpus import PairScorer, find_pairs
+
+    run_corpus(find_pairs, PairScorer(tuple(metrics), align, length), **options)

@@ -1,0 +1,26 @@
+"""Scoring corpora: find the items, run a scorer over them, and keep a row for each."""
+
+from ..metrics.pair_scorer import PairScorer
+from .items import Corpus, Item
+from .merge import merge_parts
+from .pipelines import BatchScorer, score_stream
+from .reading import Reader
+from .run import Workers, score_corpus
+from .sources import find_pairs, find_recordings
+from .summary import Mean, Summary
+
+__all__ = [
+    "BatchScorer",
+    "Corpus",
+    "Item",
+    "Mean",
+    "PairScorer",
+    "Reader",
+    "Summary",
+    "Workers",
+    "find_pairs",
+    "find_recordings",
+    "merge_parts",
+    "score_corpus",
+    "score_stream",
+]

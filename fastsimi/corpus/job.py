@@ -1,0 +1,178 @@
+"""What a worker does: read the items of a chunk and score them, one row each, come what may."""
+
+import math
+import threading
+import time
+import zlib
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ..errors import InputError, Unscorable
+from ..files.audio import Channel
+from ..signals.rows import Row
+from ..signals.signal import Signal
+from .budget import MemoryBudget
+from .items import Item, Recording
+from .reading import LONG, Found, Loaded, Reader, find_file, load
+
+RETRIED = ("unreadable", "crashed")
+"""The statuses that may pass, and that a resumed run tries again."""
+_CACHED_SAMPLES = 2 * LONG  # Of clean recordings that serve several items, for each worker.
+
+
+class Scorer(Protocol):
+    """Scores (clean, degraded) or (degraded, transcript), and gives `columns` plus `reason`."""
+
+    @property
+    def columns(self) -> Mapping[str, type]: ...
+    @property
+    def metrics(self) -> Any: ...
+    @property
+    def settings(self) -> Any: ...
+    def __call__(self, first: Signal, second: Any, /) -> Row: ...
+
+
+class Task(NamedTuple):
+    """An item, its position in the corpus, and whether other items have its clean recording."""
+
+    position: int
+    item: Item
+    shares_clean: bool
+
+
+class Entry(NamedTuple):
+    """A finished row. `stamp` tells whether its files have changed since."""
+
+    position: int
+    stamp: int
+    multichannel: int
+    cells: list[Any]
+
+
+def failed_row(scorer: Scorer, status: str, reason: str) -> Row:
+    """The row of an item that never reached the scorer."""
+    row: Row = {name: "" if kind is str else math.nan for name, kind in scorer.columns.items()}
+    return row | {"status": status, "reason": reason}
+
+
+def row_columns(scorer: Scorer) -> dict[str, type]:
+    """The scorer's columns, with the reason and the duration after the status."""
+    columns: dict[str, type] = {}
+    for name, kind in scorer.columns.items():
+        columns[name] = kind
+        if name == "status":
+            columns |= {"reason": str, "duration_s": float}
+    return columns
+
+
+def check_channel(channel: object) -> None:
+    """Refuse what is neither a channel's number nor `mean`."""
+    if channel != "mean" and not (isinstance(channel, int) and channel >= 0):
+        raise InputError(f"channel should be a number from 0, or 'mean', not {channel!r}")
+
+
+class Job:
+    """All that a worker needs besides the items. It travels to each worker once."""
+
+    def __init__(
+        self, scorer: Scorer, paired: bool, channel: Channel, memory_gb: float, cwd: str = ""
+    ) -> None:
+        check_channel(channel)
+        self.scorer, self.paired, self.channel, self.memory_gb = scorer, paired, channel, memory_gb
+        self.cwd = cwd or str(Path.cwd())
+        self.columns = row_columns(scorer)
+        self.budget = MemoryBudget(memory_gb)
+        self._local = threading.local()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Job, (self.scorer, self.paired, self.channel, self.memory_gb, self.cwd)
+
+    def warm_up(self) -> None:
+        """Load the kernels, so that processes forked after this share them."""
+        noise = np.random.default_rng(0).integers(-999, 999, (2, 16000), np.int16)
+        first, second = (Signal(samples, 16000) for samples in noise)
+        self.scorer(first, second if self.paired else None)
+
+    def stamp(self, item: Item) -> int:
+        """A number that changes when one of the item's files does."""
+        return _stamp(self._files(item))
+
+    def run(self, tasks: list[Task]) -> tuple[list[Entry], float]:
+        """The entries of a chunk, and the seconds that they took."""
+        started = time.perf_counter()
+        if not hasattr(self._local, "reader"):
+            self._local.reader = Reader(cwd=self.cwd)
+            self._local.cleans = {}
+        return [self._run_one(task) for task in tasks], time.perf_counter() - started
+
+    def crashed(self, task: Task, reason: str) -> Entry:
+        """The entry of an item that took its worker down."""
+        return self._entry(task, 0, [], failed_row(self.scorer, "crashed", reason))
+
+    def _files(self, item: Item) -> list[Found]:
+        return [find_file(side, self.cwd) for side in (item.degraded, item.clean) if side]
+
+    def _run_one(self, task: Task) -> Entry:
+        files = self._files(task.item)
+        loaded: list[Loaded] = []
+        with ExitStack() as held:
+            try:
+                row = self._score(task, files, loaded, held)
+            except Unscorable as error:
+                row = failed_row(self.scorer, error.status, error.reason)
+            except Exception as error:  # Such as MemoryError: it must not cost the other rows.
+                row = failed_row(self.scorer, "crashed", f"{type(error).__name__}: {error}")
+            entry = self._entry(task, _stamp(files), loaded, row)
+            loaded.clear()  # Before the memory is promised to another worker.
+        return entry
+
+    def _score(self, task: Task, files: list[Found], loaded: list[Loaded], held: ExitStack) -> Row:
+        item, reserved = task.item, False
+        if item.problem:
+            raise Unscorable(*item.problem)
+
+        def before_long(seconds: float) -> None:
+            nonlocal reserved
+            if not reserved:  # Once for both sides: waiting while holding could deadlock.
+                held.enter_context(self.budget.reserve(seconds))
+                reserved = True
+
+        def read(recording: Recording | None, found: Found) -> Loaded:
+            clip = self._local.reader.clip(recording, found)
+            return load(clip, self.channel, before_long=before_long)
+
+        loaded.append(read(item.degraded, files[0]))
+        if item.clean is None:
+            return self.scorer(loaded[0].signal, item.transcript)
+        cleans: dict[tuple[Recording, Found], Loaded] = self._local.cleans
+        clean = cleans.get((item.clean, files[1])) if task.shares_clean else None
+        if clean is None:
+            clean = read(item.clean, files[1])
+            if task.shares_clean and clean.signal.length <= LONG:
+                self._remember((item.clean, files[1]), clean)
+        loaded.append(clean)
+        return self.scorer(clean.signal, loaded[0].signal)
+
+    def _remember(self, name: tuple[Recording, Found], clean: Loaded) -> None:
+        cleans = self._local.cleans
+        self._local.cached = getattr(self._local, "cached", 0) + _weight(clean)
+        while cleans and self._local.cached > _CACHED_SAMPLES:
+            self._local.cached -= _weight(cleans.pop(next(iter(cleans))))
+        cleans[name] = clean
+
+    def _entry(self, task: Task, stamp: int, loaded: list[Loaded], row: Row) -> Entry:
+        row["duration_s"] = loaded[0].signal.duration if loaded else math.nan
+        cells = [task.item.key, *[row[name] for name in self.columns], *task.item.kept]
+        return Entry(task.position, stamp, sum([side.channels > 1 for side in loaded]), cells)
+
+
+def _weight(clean: Loaded) -> int:
+    return clean.signal.length + 16000  # Even an empty one takes room.
+
+
+def _stamp(files: list[Found]) -> int:
+    return zlib.crc32(repr([found.stamp for found in files]).encode())

@@ -1,0 +1,140 @@
+"""Where chunks run: in threads, in processes, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from ..errors import InputError
+from .budget import MemoryBudget
+from .job import Entry, Job, Task
+
+Outcome = Future[tuple[list[Entry], float]]
+
+
+class Pool:
+    """Threads of this process, and the interface of the other pools."""
+
+    chunk_seconds = 0.05
+    """Long enough to hide the cost of sending a chunk, short enough to stop and finish promptly."""
+    worker_lost: tuple[type[BaseException], ...] = ()
+    """What a chunk raises when its worker died."""
+
+    def __init__(self, job: Job, workers: int) -> None:
+        self.job, self._workers = job, workers
+        self._executor: Any = None
+
+    def workers(self) -> int:
+        return self._workers
+
+    def submit(self, tasks: list[Task]) -> Outcome:
+        self._executor = self._executor or ThreadPoolExecutor(self._workers, "fastsimi")
+        outcome: Outcome = self._executor.submit(self.job.run, tasks)
+        return outcome
+
+    def stop(self) -> None:
+        """Drop all work. A later `submit` starts afresh."""
+        if self._executor:
+            self._executor.shutdown(wait=False, cancel_futures=True)
+        self._executor = None
+
+
+class ProcessPool(Pool):
+    """Processes: they share no GIL, and a decoder that crashes takes only its worker down."""
+
+    worker_lost = (BrokenExecutor,)
+
+    def submit(self, tasks: list[Task]) -> Outcome:
+        if self._executor is None:
+            self.job.warm_up()
+            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            self._lifeline = context.Pipe(duplex=False)
+            setup = (self.job, MemoryBudget(self.job.memory_gb, context), *self._lifeline)
+            self._executor = ProcessPoolExecutor(self._workers, context, _become_worker, setup)
+        try:
+            outcome: Outcome = self._executor.submit(_run_in_worker, tasks)
+        except BrokenExecutor as error:
+            outcome = Future()
+            outcome.set_exception(error)
+        return outcome
+
+    def stop(self) -> None:
+        if self._executor:
+            for end in self._lifeline:
+                end.close()
+            self._executor.shutdown()
+        self._executor = None
+
+
+_job: Job  # Of this worker process.
+
+
+def _become_worker(job: Job, budget: MemoryBudget, lifeline: Any, parents_end: Any) -> None:
+    global _job
+    _job, job.budget = job, budget
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    parents_end.close()
+
+    def end_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()  # Returns when the parent lets go or dies, even by kill -9.
+        os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _run_in_worker(tasks: list[Task]) -> tuple[list[Entry], float]:
+    return _job.run(tasks)
+
+
+class DaskPool(Pool):
+    """The workers of a `distributed.Client`. Dask itself reruns the chunks of a lost worker."""
+
+    chunk_seconds = 0.5
+
+    def __init__(self, job: Job, client: Any) -> None:
+        from distributed import KilledWorker
+
+        super().__init__(job, 0)
+        self.worker_lost = (KilledWorker,)
+        self._client, self._calls = client, 0
+        # A task rather than scattered data, so that it outlives the workers that hold it.
+        self._job_there = client.submit(pickle.loads, pickle.dumps(job), pure=False)
+
+    def workers(self) -> int:
+        if self._calls % 50 == 0:  # A cluster grows and shrinks.
+            self._workers = max(2, sum(self._client.nthreads().values()))
+        self._calls += 1
+        return self._workers
+
+    def submit(self, tasks: list[Task]) -> Outcome:
+        self._executor = self._executor or self._client.get_executor(pure=False)
+        # As bytes, or Dask would search every item for futures.
+        outcome: Outcome = self._executor.submit(_score_chunk, self._job_there, pickle.dumps(tasks))
+        return outcome
+
+    def stop(self) -> None:
+        if self._executor:
+            self._executor.shutdown(wait=False)
+        self._executor = None
+
+
+def _score_chunk(job: Job, tasks: bytes) -> tuple[list[Entry], float]:
+    return job.run(pickle.loads(tasks))
+
+
+def connect(address: str) -> Any:
+    """A client of the Dask scheduler at this address."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask: pip install 'fastsimi[dask]'") from error
+    try:
+        return Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from error

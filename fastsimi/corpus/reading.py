@@ -1,0 +1,158 @@
+"""From a `Recording` to a `Signal`: finding the file, and decoding it whole or in blocks."""
+
+import os
+import subprocess
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from ..errors import InputError, Unscorable
+from ..files.audio import Channel, Clip, join_blocks, open_audio
+from ..files.parquet import parquet_cells
+from ..signals.frames import RATE
+from ..signals.signal import MAX_RATE, MAX_SECONDS, MIN_RATE, Signal
+from ..signals.streamed import StreamedSignal
+from .items import Item, Recording
+from .sources.tars import packed_members
+
+LONG = (
+    1 << 23
+)  # Samples. Longer recordings are decoded in blocks, and never held at their own rate.
+_CURSORS = 4
+
+
+class Loaded(NamedTuple):
+    """One channel of a recording, and how many channels it has."""
+
+    signal: Signal
+    channels: int
+
+
+def load(
+    clip: Clip, channel: Channel, *, before_long: Callable[[float], None] | None = None
+) -> Loaded:
+    """Decode a clip. `before_long` hears the seconds of a long one before memory is spent on it."""
+    with open_audio(clip, channel=channel) as decoder:
+        fs, seconds = decoder.fs, decoder.frames / decoder.fs
+        if not MIN_RATE <= fs <= MAX_RATE:
+            raise Unscorable("bad_rate", f"its rate is {fs} Hz, not {MIN_RATE} to {MAX_RATE}")
+        if seconds > MAX_SECONDS:
+            raise Unscorable("too_long", f"it lasts {seconds:.0f} s, over {MAX_SECONDS:.0f} s")
+        if decoder.frames <= LONG:
+            blocks, length = [], 0
+            for block in decoder.blocks():
+                blocks.append(block)
+                length += len(block)
+                if length > LONG:  # Its header gave no length.
+                    break
+            else:
+                return Loaded(Signal(join_blocks(blocks), fs), decoder.channels)
+
+    def read_blocks() -> Iterator[NDArray[Any]]:
+        with open_audio(clip, channel=channel) as decoder:
+            yield from decoder.blocks()
+
+    if before_long:
+        before_long(seconds or MAX_SECONDS)
+    signal = StreamedSignal(read_blocks, fs)
+    signal.at(RATE)  # So that damage shows here, as it does for a short file.
+    return Loaded(signal, decoder.channels)
+
+
+class Found(NamedTuple):
+    """A recording's file. `stamp` changes when the file does."""
+
+    path: str
+    stamp: tuple[int, int] | None
+
+
+def find_file(recording: Recording, cwd: str) -> Found:
+    """Look in the list's folder, then in the working directory, then for Windows' spelling."""
+    path = recording.path
+    if recording.kind == "command":
+        return Found(path, None)
+    folders = (recording.folder or cwd, cwd)
+    for spelling in (path, path.replace("\\", "/")):
+        for folder in folders:
+            candidate = os.path.join(folder, spelling)  # noqa: PTH118 (pathlib is slow per file)
+            try:
+                status = os.stat(candidate)  # noqa: PTH116
+            except (OSError, ValueError):
+                continue
+            return Found(candidate, (status.st_size, status.st_mtime_ns))
+    return Found(str(Path(folders[0], path.replace("\0", "?"))), None)
+
+
+class Reader:
+    """Reads the recordings of a corpus, quickest in its order. Use one in each thread."""
+
+    def __init__(self, *, channel: Channel = 0, cwd: str | None = None) -> None:
+        self._channel = channel
+        self._cwd = cwd or str(Path.cwd())
+        self._cursors: dict[tuple[Found, str], Generator[Any, Any, None]] = {}
+        self._outputs: dict[str, bytes] = {}
+
+    def signal(self, item: Item) -> Signal:
+        """An item's own audio. Raises `Unscorable` for an item that cannot be used."""
+        return load(self.clips(item)[0], self._channel).signal
+
+    def clips(self, item: Item) -> list[Clip]:
+        """An item's audio and, if it has one, its clean reference, ready for the decoder."""
+        if item.problem:
+            raise Unscorable(*item.problem)
+        sides = filter(None, (item.degraded, item.clean))
+        return [self.clip(side, find_file(side, self._cwd)) for side in sides]
+
+    def clip(self, recording: Recording, found: Found) -> Clip:
+        """A recording whose file has been looked for, ready for the decoder."""
+        start, end = recording.start, recording.end
+        if recording.kind == "file":
+            return Clip(found.path, start, end, recording.offset, recording.size)
+        if recording.kind == "command":
+            return Clip(self._output_of(recording.path), start, end)
+        return Clip(self._unpack(recording, found), start, end)
+
+    def _output_of(self, command: str) -> bytes:
+        # Segments of one recording follow each other, so each side's last output is kept.
+        output = self._outputs.pop(command, None)
+        if output is None:
+            done = subprocess.run(
+                command, shell=True, cwd=self._cwd, stdin=subprocess.DEVNULL, capture_output=True
+            )
+            if done.returncode:
+                said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+                raise Unscorable("unreadable", f"its command ended with {done.returncode}: {said}")
+            output = done.stdout
+        self._outputs = dict([*self._outputs.items(), (command, output)][-2:])
+        return output
+
+    def _unpack(self, recording: Recording, found: Found) -> bytes | str:
+        in_parquet, name = recording.kind == "parquet", (found, recording.member)
+        try:
+            cursor: Any = self._cursors.pop(name, None)
+            if cursor is None:
+                path = found.path
+                cursor = (
+                    parquet_cells(path, recording.member) if in_parquet else packed_members(path)
+                )
+                next(cursor)
+            cell = cursor.send(
+                recording.offset if in_parquet else (recording.offset, recording.size)
+            )
+        except (InputError, OSError) as error:
+            raise Unscorable("unreadable", str(error)) from error
+        self._cursors = dict([*self._cursors.items(), (name, cursor)][-_CURSORS:])
+        source = audio_source(cell)
+        if isinstance(source, str):
+            return find_file(Recording(source, recording.folder), self._cwd).path
+        return source
+
+
+def audio_source(cell: Any) -> bytes | str:
+    """The bytes, or else the path, in a cell of a Hugging Face audio column."""
+    source = (cell.get("bytes") or cell.get("path")) if isinstance(cell, dict) else cell
+    if not isinstance(source, bytes | str):
+        raise Unscorable("unreadable", "its cell holds no audio")
+    return source

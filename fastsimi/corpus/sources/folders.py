@@ -1,0 +1,37 @@
+"""Folders of audio files."""
+
+import os
+from collections.abc import Iterator
+
+from ...files.audio import AUDIO_NAME
+from ..items import Item, Recording
+
+
+def folder_items(root: str) -> Iterator[Item]:
+    """An item for each audio file under `root`, whose key is its path there without extension."""
+    for name in walk(root):
+        if found := AUDIO_NAME.search(name):
+            yield Item(name[: found.start()], Recording(f"{root}/{name}"))
+
+
+def walk(root: str, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[str]:
+    """Relative paths in sorted order, through links but not round in circles, none hidden."""
+    real = os.path.realpath(root)
+    if real in above:
+        return
+    with os.scandir(root) as entries:
+        found = sorted((entry.name, _is_folder(entry)) for entry in entries)
+    for name, is_folder in found:
+        if name.startswith("."):
+            continue
+        if is_folder:
+            yield from walk(f"{root}/{name}", f"{prefix}{name}/", (*above, real))
+        else:
+            yield prefix + name
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # A link that leads nowhere fails as its own row.
+        return False
