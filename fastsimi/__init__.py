@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from .metrics.api import stoi as stoi
     from .metrics.simi import SimiDetail as SimiDetail
     from .metrics.table import METRICS as METRICS
+    from .twin.model import TwinHMM as TwinHMM
+    from .twin.scorer import blind as blind
+    from .twin.training import train as train
 
 # Names load on first use, which keeps Numba's import away from `fastsimi --help`.
 _HOMES = {
@@ -25,6 +28,9 @@ _HOMES = {
     "stoi": "metrics.api",
     "SimiDetail": "metrics.simi",
     "METRICS": "metrics.table",
+    "TwinHMM": "twin.model",
+    "blind": "twin.scorer",
+    "train": "twin.training",
 }
 _SUBMODULES = ("compat", "corpus", "evaluation", "plots", "reference", "stimuli")
 

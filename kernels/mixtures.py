@@ -142,14 +142,18 @@ def _add_component(
 @kernel
 def accumulate(
     gaussians: Gaussians, states: Indices, features: Floats, posteriors: Floats, moments: Moments
-) -> None:
-    """Add (features, frames) to `moments`, weighted by the (states, frames) `posteriors`."""
+) -> float:
+    """Add (features, frames) to `moments`, weighted by the (states, frames) `posteriors`.
+
+    Returns the sum of the log-densities under the same weights.
+    """
     size, frames = features.shape
     block = np.empty(size * _BLOCK, np.float32)
     parts = np.empty(_most_components(gaussians.first, states) * _BLOCK, np.float32)
     occupancy = np.empty(_BLOCK, np.float32)
     mixture = np.empty(_BLOCK, np.float32)
     weights = np.empty(_BLOCK, np.float32)
+    fit = 0.0
     for start in range(0, frames, _BLOCK):
         for i in range(size):
             _copy_block(features, i, start, block, i * _BLOCK)
@@ -162,6 +166,8 @@ def accumulate(
                 continue
             state = states[row]
             _score_state(gaussians, state, block, parts, mixture, 0)
+            for j in range(0, _BLOCK, LANES):
+                fit += total(load(occupancy, j) * load(mixture, j))
             first = gaussians.first[state]
             for k in range(gaussians.first[state + 1] - first):
                 for j in range(0, _BLOCK, LANES):
@@ -169,3 +175,4 @@ def accumulate(
                     weight = share * load(occupancy, j)
                     store(weights, j, where_greater(weight, _NEGLIGIBLE, weight, 0.0))
                 _add_component(gaussians, first + k, block, weights, moments)
+    return fit

@@ -1,12 +1,16 @@
 """REC densities: a mixture of diagonal Gaussians for each state, improved and grown by EM."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..kernels.arrays import Doubles, Floats, Indices
 from ..kernels.mixtures import Gaussians, Moments
+from .file import ModelFile
 
 _WEIGHT_FLOOR = 1e-5
 _STARVED = 1.0  # A component that explains fewer frames than this stays where it is.
@@ -27,6 +31,29 @@ class Mixtures:
         """One Gaussian for each state."""
         return cls(np.ones(len(means), np.int64), np.ones(len(means), np.float32), means, variances)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Mixtures"]) -> "Mixtures":
+        """The states of each part in turn."""
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    @classmethod
+    def read(cls, file: ModelFile, name: str, states: int, features: int) -> "Mixtures":
+        """The mixtures that `arrays` stored under `name`."""
+        sizes = file.array(f"{name}_sizes", np.int64, (states,))
+        file.require(((sizes > 0) & (sizes <= 1024)).all(), f"a size in {name!r} is out of range")
+        weights = file.array(f"{name}_weights", np.float32, (int(sizes.sum()),))
+        means = file.array(f"{name}_means", np.float32, (len(weights), features))
+        variances = file.array(f"{name}_variances", np.float32, means.shape)
+        file.require(
+            (weights > 0).all() and (variances > 1e-9).all() and (np.abs(means) < 1e6).all(),
+            f"a Gaussian in {name!r} is out of range",
+        )
+        return cls(sizes, weights, means, variances)
+
+    def arrays(self, name: str) -> dict[str, NDArray[Any]]:
+        """The members of a model file."""
+        return {f"{name}_{part.name}": getattr(self, part.name) for part in fields(self)}
+
     @cached_property
     def gaussians(self) -> Gaussians:
         """The form that the kernels take."""
@@ -36,10 +63,10 @@ class Mixtures:
         floats = (np.ascontiguousarray(a, np.float32) for a in (scales, scales * self.means, peaks))
         return Gaussians(np.concatenate([[0], np.cumsum(self.sizes)]), *floats)
 
-    def no_moments(self) -> Moments:
-        """Empty statistics for the `accumulate` kernel."""
-        shape = self.means.shape
-        return Moments(np.zeros(shape[0]), np.zeros(shape), np.zeros(shape))
+    @property
+    def moment_shapes(self) -> list[tuple[int, ...]]:
+        """The shapes of the statistics that `updated` takes."""
+        return [self.weights.shape, self.means.shape, self.means.shape]
 
     def per_state(self, values: Doubles) -> Doubles:
         """Sum a value of each component over each state."""

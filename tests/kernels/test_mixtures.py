@@ -3,7 +3,7 @@ import pytest
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-from fastsimi.kernels.mixtures import accumulate, log_likelihoods
+from fastsimi.kernels.mixtures import Moments, accumulate, log_likelihoods
 from fastsimi.kernels.synthesis import synthesise
 from tests.hmms import random_mixtures
 
@@ -37,8 +37,10 @@ def test_log_likelihoods_agree_with_scipy(frames):
 def test_an_em_step_gives_the_weighted_means_and_variances(frames):
     mixtures, features, posteriors, parts = case(frames)
     posteriors *= 50
-    moments = mixtures.no_moments()
-    accumulate(mixtures.gaussians, STATES, features, posteriors, moments)
+    moments = Moments(*map(np.zeros, mixtures.moment_shapes))
+    fit = accumulate(mixtures.gaussians, STATES, features, posteriors, moments)
+    scores = log_likelihoods(mixtures.gaussians, STATES, features)
+    assert fit == pytest.approx((scores * posteriors).sum(), rel=1e-5)
     updated = mixtures.updated(moments, np.float32(0.01))
 
     first = mixtures.gaussians.first

@@ -1,0 +1,123 @@
+"""Training a twin HMM, on arrays or on recordings that are read as they are needed."""
+
+import numbers
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from ..signals.batch import Audio, as_batch, as_mono
+from ..signals.signal import Signal, check_rate
+from ..signals.threads import usable_threads
+from ..stimuli import NOISE_KINDS
+from .material import CLEAN, Noise, Plan, Recording, Step, check_noises
+from .model import TwinHMM
+from .texts import Texts, as_texts
+from .word_training import train_words
+
+DEFAULT_SNRS = tuple(range(-10, 7, 2))
+
+
+def train_recordings(recordings: Sequence[Recording], plan: Plan) -> TwinHMM:
+    """The kind of model that suits the recordings."""
+    check_noises(plan.noises, plan.snrs)
+    recorded = {name for recording in recordings for name in recording.twins}
+    for name in (*plan.noises, *recorded):
+        if not isinstance(name, str) or not name:
+            raise InputError(f"a condition needs a name; got {name!r:.60}")
+        if name == CLEAN or (name in recorded and name in plan.noises):
+            raise InputError(f"two conditions are called {name!r}: rename one")
+    if all(recording.transcript is None for recording in recordings):
+        raise InputError("training needs transcripts")
+    return train_words(recordings, plan)
+
+
+def train(
+    clean: Audio,
+    fs: int,
+    transcripts: Texts | None = None,
+    *,
+    noises: Iterable[str] | Mapping[str, str | ArrayLike] | None = None,
+    snrs: ArrayLike = DEFAULT_SNRS,
+    twins: Mapping[str, Audio] | None = None,
+    lengths: ArrayLike | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Callable[[Step], None] | None = None,
+) -> TwinHMM:
+    """Train a twin HMM on clean speech, for `fastsimi.blind`.
+
+    An utterance that cannot be used is skipped, with a warning that names it.
+
+    Args:
+        clean: (batch, samples), or a list of signals.
+        fs: The sample rate in Hz of the speech, the noises and the twins.
+        transcripts: The words of each utterance, parted by spaces.
+        noises: The conditions to mix, besides clean speech: any of "white", "speech-shaped" and
+            "babble", or a dict from names to these or to noise recordings. By default all three,
+            unless there are `twins`.
+        snrs: The SNRs in dB at which noise is mixed.
+        twins: A dict from names of conditions to noisy recordings of the same utterances.
+        lengths: The samples in each utterance of a padded batch.
+        seed: The same seed gives the same model, at any number of threads.
+        progress: Called after each iteration with its `condition`, `iteration`, `states`,
+            `components` and `log_likelihood` per frame.
+
+    Example:
+        >>> import fastsimi
+        >>> from fastsimi.stimuli import demo_sentences
+        >>> speech, texts = zip(*[(s.samples, s.text) for s in demo_sentences()])
+        >>> fastsimi.train(speech, 16000, texts, noises=["white"]).conditions
+        ('clean', 'white')
+    """
+    fs, speech = check_rate(fs), as_batch("clean", clean, lengths).items
+    if not speech:
+        raise InputError("clean holds no utterances")
+    if not isinstance(seed, numbers.Integral) or int(seed) < 0:
+        raise InputError(f"seed must be a whole number from 0 up; got {seed!r:.60}")
+    if not isinstance(twins, Mapping | None):
+        raise TypeError("twins must be a dict from the name of a condition to its recordings")
+    batches = {k: as_batch(f"twins[{k!r}]", v, lengths).items for k, v in (twins or {}).items()}
+    for name, batch in batches.items():
+        if len(batch) != len(speech):
+            raise InputError(f"twins[{name!r}] holds {len(batch)} signals, and clean {len(speech)}")
+    recordings = [
+        Recording(
+            f"clean[{index}]",
+            partial(Signal, speech[index], fs),
+            text,
+            {name: partial(Signal, batch[index], fs) for name, batch in batches.items()},
+        )
+        for index, text in enumerate(as_texts(transcripts, len(speech)))
+    ]
+    skipped: list[str] = []
+    plan = Plan(
+        _named_noises((() if twins else NOISE_KINDS) if noises is None else noises, fs),
+        np.asarray(snrs, float).reshape(-1).tolist(),
+        int(seed),
+        usable_threads(threads),
+        progress or (lambda _: None),
+        lambda key, reason: skipped.append(f"{key}: {reason}"),
+    )
+    try:
+        return train_recordings(recordings, plan)
+    finally:
+        if skipped:
+            warnings.warn("\n".join(["training skipped", *skipped]), stacklevel=2)
+
+
+def _named_noises(
+    noises: Iterable[str] | Mapping[str, str | ArrayLike], fs: int
+) -> dict[str, Noise]:
+    if isinstance(noises, Mapping):
+        return {
+            name: noise if isinstance(noise, str) else Signal(as_mono(f"noise {name}", noise), fs)
+            for name, noise in noises.items()
+        }
+    kinds = [noises] if isinstance(noises, str) else list(noises)
+    if not all(isinstance(kind, str) for kind in kinds):
+        raise TypeError("give noise recordings by name, such as noises={'cafe': samples}")
+    return {kind: kind for kind in kinds}

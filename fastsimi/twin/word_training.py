@@ -1,0 +1,114 @@
+"""From transcribed recordings to a word model with all its conditions."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ..errors import InputError, Unscorable
+from ..kernels.arrays import Floats
+from ..signals.frames import RATE
+from ..signals.signal import Signal
+from .baum_welch import Aligned, Iteration
+from .features import analyse, at_unit_level, cepstra
+from .material import CLEAN, Mixer, Plan, Recording, Step, clean_speech, recorded_twin, usable
+from .mixtures import Mixtures
+from .network import learn_network
+from .recipe import CleanTraining, first_layout, synthesis_means, train_aligned, train_detector
+from .texts import folded
+from .words import MAX_WORDS, WordHMM
+
+# Log-likelihoods are scaled by this for the posteriors, which would otherwise be all but certain.
+_POSTERIOR_SCALE = 0.15
+# A small corpus is mixed with each noise several times over, to about this many frames.
+_NOISY_FRAMES, _MOST_COPIES = 750_000, 9
+
+
+class _Utterance(NamedTuple):
+    recording: Recording
+    words: list[str]
+    speech: Floats
+    features: Floats
+    envelopes: Floats
+
+
+def train_words(recordings: Sequence[Recording], plan: Plan) -> WordHMM:
+    """Train on the recordings that can be used, and tell `plan.skip` of the others."""
+    keys = [recording.key for recording in recordings]
+    utterances = usable(_read, recordings, keys, plan)
+    if not utterances:
+        raise InputError(f"none of the {len(recordings)} utterances can be used for training")
+    spellings = {folded(word): word for u in reversed(utterances) for word in u.words}
+    if len(spellings) > MAX_WORDS:
+        raise InputError(
+            f"the transcripts hold {len(spellings)} different words, and a word model takes up to "
+            f"{MAX_WORDS}: train without transcripts for speech of any vocabulary"
+        )
+    numbers = {word: number for number, word in enumerate(sorted(spellings))}
+    vocabulary = tuple(spellings[word] for word in numbers)
+    transcripts = [[numbers[folded(word)] for word in u.words] for u in utterances]
+
+    def observe(condition: str, number: int, step: Iteration) -> None:
+        size = len(step.mixtures.sizes), len(step.mixtures.weights)
+        plan.progress(Step(condition, number, *size, step.log_likelihood))
+
+    features = [utterance.features for utterance in utterances]
+    training = CleanTraining(transcripts, features, partial(observe, CLEAN), plan.threads)
+    layout, (clean, loops), aligned = training.run(first_layout(list(numbers)))
+    rec, detectors = {CLEAN: clean}, [train_detector(features, plan.threads)]
+    recorded = dict.fromkeys(name for recording in recordings for name in recording.twins)
+    for name in (*plan.noises, *recorded):
+        noisy = _noisy_twins(name, utterances, aligned, plan)
+        rec[name] = train_aligned(noisy, len(loops), partial(observe, name), plan.threads)
+        detectors.append(train_detector([twin.features for twin in noisy], plan.threads))
+        del noisy
+    envelopes = [a._replace(features=u.envelopes) for a, u in zip(aligned, utterances, strict=True)]
+    return WordHMM(
+        vocabulary=vocabulary,
+        conditions=tuple(rec),
+        layout=layout,
+        network=learn_network(transcripts, len(vocabulary)),
+        loops=loops,
+        rec=tuple(rec.values()),
+        syn=synthesis_means(envelopes, len(loops), plan.threads),
+        detector=Mixtures.joined(detectors),
+        posterior_scale=_POSTERIOR_SCALE,
+        training={"utterances": len(utterances), "snrs": list(plan.snrs), "seed": plan.seed},
+    )
+
+
+def _read(recording: Recording) -> _Utterance:
+    words = (recording.transcript or "").split()
+    if not words:
+        raise Unscorable("no_transcript", "it has no transcript")
+    speech = clean_speech(recording, WordHMM.longest)
+    mel, envelopes = analyse(Signal(speech, RATE))
+    first_layout([folded(word) for word in words]).require_frames(range(len(words)), mel.shape[1])
+    return _Utterance(recording, words, speech, cepstra(mel), at_unit_level(envelopes))
+
+
+def _noisy_twins(
+    name: str, utterances: Sequence[_Utterance], aligned: Sequence[Aligned], plan: Plan
+) -> list[Aligned]:
+    """The REC features of one condition, each with the posteriors of its clean twin."""
+    make: Callable[[int, int], Signal]
+    if name in plan.noises:
+        frames = sum(utterance.features.shape[1] for utterance in utterances)
+        copies = max(min(_NOISY_FRAMES // frames, _MOST_COPIES), 1)
+        make = Mixer(name, [utterance.speech for utterance in utterances], copies, plan)
+    else:
+        copies = 1
+
+        def make(index: int, _: int) -> Signal:
+            recording, speech = utterances[index].recording, utterances[index].speech
+            if name not in recording.twins:
+                raise Unscorable("unpaired", "it has no recorded twin")
+            return recorded_twin(speech, recording.twins[name]())
+
+    def twin(job: tuple[int, int]) -> Aligned:
+        return aligned[job[0]]._replace(features=cepstra(analyse(make(*job)).mel))
+
+    jobs = [(index, copy) for copy in range(copies) for index in range(len(utterances))]
+    keys = [f"{utterances[index].recording.key} in {name}" for index, _ in jobs]
+    if twins := usable(twin, jobs, keys, plan):
+        return twins
+    raise InputError(f"no utterance can be used for the condition {name}")

@@ -1,0 +1,159 @@
+"""The paper's twin HMM: left-to-right word models, with a set of densities for each condition."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ..errors import Unscorable
+from ..kernels.arrays import Doubles, Floats
+from ..kernels.mixtures import log_likelihoods
+from ..kernels.trellis import Graph, viterbi
+from .baum_welch import Acoustics
+from .features import ENVELOPES, FEATURES, Analysis, cepstra
+from .file import Contents, ModelFile
+from .mixtures import Mixtures
+from .model import Alignment, TwinHMM
+from .network import Layout, Network, Sentence, expand
+from .texts import folded
+
+MAX_WORDS = 1000
+MAX_WORD_STATES = 32
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WordHMM(TwinHMM):
+    """A model of a small vocabulary, as `fastsimi.train` makes from transcribed speech."""
+
+    kind: ClassVar[str] = "words"
+    longest: ClassVar[float] = 120.0  # An alignment takes memory for frames times states.
+
+    vocabulary: tuple[str, ...]
+    conditions: tuple[str, ...]
+    layout: Layout
+    network: Network
+    loops: Doubles  # (states,)
+    rec: tuple[Mixtures, ...]  # for each condition
+    syn: Floats  # (states, 31)
+    detector: Mixtures  # One mixture for each condition, of all its frames.
+    posterior_scale: float
+    training: dict[str, Any]
+
+    def __repr__(self) -> str:
+        size = f"{len(self.vocabulary)} words, {len(self.loops)} states"
+        return f"<TwinHMM of {size}, for {', '.join(self.conditions)}>"
+
+    @cached_property
+    def _graph(self) -> Graph:
+        return expand(self.network, self.layout)
+
+    @cached_property
+    def _word_numbers(self) -> dict[str, int]:
+        return {folded(word): number for number, word in enumerate(self.vocabulary)}
+
+    def _align(self, analysis: Analysis, transcript: str | None) -> Alignment:
+        features = cepstra(analysis.mel)
+        fits = log_likelihoods(self.detector.gaussians, np.arange(len(self.conditions)), features)
+        condition = int(fits.sum(axis=1, dtype=np.float64).argmax())
+        rec = Acoustics(self.rec[condition], self.loops)
+        words = self._decode(rec, features) if transcript is None else self._look_up(transcript)
+        self.layout.require_frames(words, features.shape[1])
+        sentence = Sentence.of(words, self.layout)
+        _, posteriors, _ = rec.align(sentence, features, self.posterior_scale)
+        said = " ".join(self.vocabulary[word] for word in words)
+        return Alignment(sentence.states, posteriors, said, self.conditions[condition])
+
+    def _synthesis_means(self, condition: str) -> Floats:
+        return self.syn
+
+    def _decode(self, rec: Acoustics, features: Floats) -> list[int]:
+        scores = log_likelihoods(rec.mixtures.gaussians, np.arange(len(self.loops)), features)
+        likelihood, path = viterbi(self._graph, rec.loops, scores)
+        if likelihood == -np.inf:
+            raise Unscorable("too_short", "too short for any sentence that the model knows")
+        entered = self._graph.rows[path[np.diff(path, prepend=-1) != 0]].tolist()
+        starts = {state: word for word, state in enumerate(self.layout.bounds[:-1])}
+        return [starts[state] for state in entered if state in starts]
+
+    def _look_up(self, transcript: str) -> list[int]:
+        words = transcript.split()
+        if not words:
+            raise Unscorable("no_transcript", "the transcript has no words")
+        if unknown := [w for w in dict.fromkeys(words) if folded(w) not in self._word_numbers]:
+            listed = ", ".join(map(repr, unknown[:5])) + (", ..." if len(unknown) > 5 else "")
+            raise Unscorable("unknown_word", f"the model was not trained on {listed}")
+        return [self._word_numbers[folded(word)] for word in words]
+
+    def _contents(self) -> Contents:
+        header = {
+            "vocabulary": self.vocabulary,
+            "conditions": self.conditions,
+            "training": self.training,
+        }
+        links = np.array(self.network.links, np.float64).reshape(-1, 3)
+        arrays = {
+            "bounds": np.array(self.layout.bounds, np.int64),
+            "network_words": np.array(self.network.words, np.int64),
+            "network_links": links[:, :2].astype(np.int64),
+            "network_weights": links[:, 2],
+            "pause": np.array(self.layout.pause),
+            "loops": self.loops,
+            "syn": self.syn,
+            "posterior_scale": np.array(self.posterior_scale),
+            **self.detector.arrays("detector"),
+        }
+        for number, mixtures in enumerate(self.rec):
+            arrays |= mixtures.arrays(f"rec{number}")
+        return header, arrays
+
+    @classmethod
+    def _from_file(cls, file: ModelFile) -> Self:
+        vocabulary, conditions = file.names("vocabulary"), file.names("conditions")
+        bounds = file.array("bounds", np.int64, (len(vocabulary) + 1,))
+        lengths = np.diff(bounds, prepend=0)
+        file.require(
+            ((lengths >= 2) & (lengths <= MAX_WORD_STATES)).all(),
+            f"a word has fewer than 2 states, or more than {MAX_WORD_STATES}",
+        )
+        states = int(bounds[-1])
+        loops = file.array("loops", np.float64, (states,))
+        file.require(((loops > 0) & (loops < 1)).all(), "a self-loop is not a probability")
+        syn = file.array("syn", np.float32, (states, ENVELOPES))
+        file.require(((syn >= 0) & (syn < 1e6)).all(), "a SYN mean is out of range")
+        pause = float(file.array("pause", np.float64, ()))
+        file.require(-1e6 < pause <= 0, "the weight of a pause is out of range")
+        scale = float(file.array("posterior_scale", np.float64, ()))
+        file.require(0 < scale <= 1, "the posterior scale is out of range")
+        file.require(isinstance(file.header.get("training"), dict), "it lacks its training record")
+        return cls(
+            vocabulary,
+            conditions,
+            Layout(tuple(bounds.tolist()), pause),
+            _read_network(file, len(vocabulary)),
+            loops,
+            tuple(Mixtures.read(file, f"rec{i}", states, FEATURES) for i in range(len(conditions))),
+            syn,
+            Mixtures.read(file, "detector", len(conditions), FEATURES),
+            scale,
+            file.header["training"],
+        )
+
+
+def _read_network(file: ModelFile, vocabulary: int) -> Network:
+    words = file.array("network_words", np.int64, (None, 3))
+    links = file.array("network_links", np.int64, (None, 2))
+    weights = file.array("network_weights", np.float64, (len(links),))
+    points = np.concatenate([words[:, :2], links])
+    file.require(
+        len(words)
+        and ((points >= 0) & (points <= 2 * len(points))).all()
+        and ((words[:, 2] >= 0) & (words[:, 2] < vocabulary)).all()
+        and (links[:, 0] < links[:, 1]).all()
+        and (np.abs(weights) < 1e6).all(),
+        "its word network is inconsistent",
+    )
+    return Network(
+        [(a, b, word) for a, b, word in words.tolist()],
+        [(a, b, weight) for (a, b), weight in zip(links.tolist(), weights.tolist(), strict=True)],
+    )

@@ -1,0 +1,161 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import fastsimi
+from fastsimi.stimuli import add_noise, white_noise
+from fastsimi.twin.network import _GRAMMAR_WEIGHT, learn_network
+from tests.speech import DATA, needs_data, read
+from tests.twin import toy
+from tests.twin.toy import FS
+
+SPEECH, TEXTS = toy.corpus(16)
+NOISE = white_noise(10 * FS)
+
+
+def slots_of(model):
+    assert not model.network.links
+    return [
+        {model.vocabulary[word] for *_, word in words}
+        for _, words in itertools.groupby(model.network.words, lambda arc: arc[0])
+    ]
+
+
+def test_sentences_of_one_length_give_a_slot_grammar():
+    assert slots_of(toy.model()) == list(map(set, toy.SLOTS))
+
+
+def test_other_sentences_give_a_bigram_that_allows_any_words():
+    speech, texts = toy.corpus(slots=False)
+    model = fastsimi.train(speech, FS, texts, noises=[])
+    unseen = ["café"] * 3 + list(toy.TUNES)
+    assert model.recognise(toy.say(unseen, np.random.default_rng(1)), FS) == " ".join(unseen)
+
+
+def test_a_bigram_is_a_distribution_at_every_point():
+    links = np.array(learn_network([[0, 1], [0, 1, 2], [2], [1, 1, 0]], 3).links)
+    totals = np.bincount(links[:, 0].astype(int), np.exp(links[:, 2] / _GRAMMAR_WEIGHT))
+    np.testing.assert_allclose(totals, np.ones(5))
+
+
+def test_longer_words_get_more_states():
+    model = toy.model()
+    states = dict(zip(model.vocabulary, np.diff(model.layout.bounds), strict=True))
+    assert states["café"] < states["fall"] < states["Dip"]
+
+
+def test_em_never_lowers_the_likelihood_between_splits():
+    steps = []
+    model = fastsimi.train(SPEECH, FS, TEXTS, progress=steps.append)
+    assert model.conditions == ("clean", "white", "speech-shaped", "babble")
+    gains = [
+        b.log_likelihood - a.log_likelihood for a, b in itertools.pairwise(steps) if b.iteration > 1
+    ]
+    assert len(gains) > 30
+    assert min(gains) > -1e-5  # the rounding of float32 parameters
+    assert steps[-1].components > steps[-1].states
+
+
+def test_the_seed_alone_settles_the_model():
+    one, three, other = (
+        fastsimi.train(SPEECH, FS, TEXTS, noises="babble", seed=seed, threads=threads)
+        for seed, threads in [(4, 1), (4, 3), (5, 1)]
+    )
+    assert one.fingerprint == three.fingerprint
+    assert not np.array_equal(one.rec[1].means, other.rec[1].means)
+
+
+def test_the_level_of_an_utterance_does_not_matter():
+    levelled = fastsimi.train(SPEECH, FS, TEXTS, noises=[])
+    varied = fastsimi.train([x * 4.0**i for i, x in enumerate(SPEECH)], FS, TEXTS, noises=[])
+    np.testing.assert_allclose(varied.syn, levelled.syn, atol=1e-4)
+
+
+def test_unusable_utterances_are_skipped_and_named():
+    bad = [np.zeros(FS), np.full(FS, np.nan), SPEECH[0][:100], SPEECH[0], SPEECH[0], SPEECH[0]]
+    texts = ["rise", "rise", "rise", "", None, "unheard " * 40]
+    with pytest.warns(UserWarning, match="training skipped") as caught:
+        model = fastsimi.train(bad + SPEECH, FS, texts + TEXTS, noises=[])
+    lines = str(caught[0].message).splitlines()[1:]
+    causes = ["silent", "NaN", "under 0.4 s", "no transcript", "no transcript", "takes at least"]
+    for index, (line, cause) in enumerate(zip(lines, causes, strict=True)):
+        assert line.startswith(f"clean[{index}]")
+        assert cause in line
+    assert model.fingerprint == fastsimi.train(SPEECH, FS, TEXTS, noises=[]).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("samples", "text"),
+    [
+        (SPEECH[0], TEXTS[0]),
+        (SPEECH[0][2000:6000], "a b c d e f"),  # A frame for each state, and none for silence.
+        (np.sin(np.arange(FS) * np.pi / 8), "tone"),  # Every frame is the same.
+        (np.pad(SPEECH[0], 3 * FS), TEXTS[0]),
+        (np.append(np.zeros(FS), 1), "click"),
+    ],
+    ids=["one", "crowded", "constant", "padded", "click"],
+)
+def test_starved_states_stay_usable(samples, text, tmp_path):
+    fastsimi.train(samples, FS, text, noises=["white"]).save(tmp_path / "model.npz")
+    model = fastsimi.TwinHMM.load(tmp_path / "model.npz")  # which checks every parameter
+    assert model.recognise(SPEECH[1], FS) == text
+    assert np.isfinite(model.synthesise(SPEECH[1], FS)).all()
+
+
+def test_recorded_twins_are_a_condition_even_if_they_are_late():
+    noisy = [add_noise(x, NOISE, 5, seed=i) for i, x in enumerate(SPEECH)]
+    late = [np.concatenate([NOISE[:1500] * 0.03, x]) for x in noisy]
+    late[3] = late[3][:5000]
+    with pytest.warns(UserWarning, match=r"clean\[3\] in late"):
+        model = fastsimi.train(SPEECH, FS, TEXTS, twins={"hall": noisy, "late": late})
+    assert model.conditions == ("clean", "hall", "late")
+    hall, moved = (
+        np.add.reduceat(m.means * m.weights[:, None], m.gaussians.first[:-1]) for m in model.rec[1:]
+    )
+    assert np.corrcoef(hall.ravel(), moved.ravel())[0, 1] > 0.98
+    assert model.recognise(noisy[3], FS) == TEXTS[3]
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"noises": ["pink"]}, ValueError, "unknown noise 'pink'"),
+        ({"noises": [NOISE]}, TypeError, "by name"),
+        ({"noises": {"hum": np.ones(FS)}}, ValueError, "hum is silent"),
+        ({"noises": {"hum": NOISE * np.nan}}, ValueError, "hum holds NaN"),
+        ({"noises": {"clean": NOISE}}, ValueError, "two conditions"),
+        ({"snrs": []}, ValueError, "SNRs"),
+        ({"snrs": [np.nan]}, ValueError, "SNRs"),
+        ({"seed": -1}, ValueError, "seed"),
+        ({"twins": {"hall": SPEECH[:2]}}, ValueError, "holds 2 signals"),
+        ({"transcripts": [""] * 16}, ValueError, "none of the 16"),
+        (
+            {
+                "clean": [NOISE] * 16,
+                "transcripts": map(" ".join, np.arange(1024).reshape(16, -1).astype(str)),
+            },
+            ValueError,
+            "1024 different words",
+        ),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:training skipped")
+def test_wrong_arguments_are_named(options, error, message):
+    with pytest.raises(error, match=message):
+        fastsimi.train(**{"clean": SPEECH, "fs": FS, "transcripts": TEXTS, **options})
+
+
+@needs_data
+def test_grid_comes_out_as_its_grammar_and_is_recognised():
+    def part(name):
+        lines = [
+            line.split(maxsplit=1) for line in (DATA / f"grid/{name}/text").read_text().splitlines()
+        ]
+        return [read(f"grid/audio/{key}.flac") for key, _ in lines], [text for _, text in lines]
+
+    (speech, texts), (dev, said) = part("train"), part("dev")
+    model = fastsimi.train(speech[::3], FS, texts[::3], noises=[])
+    assert list(map(len, slots_of(model))) == [4, 4, 4, 25, 10, 4]
+    heard = " ".join(fastsimi.blind(dev, FS, model)["transcript"]).split()
+    assert np.mean(np.array(heard) == " ".join(said).split()) >= 0.95
