@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 from ..errors import InputError
 from ..kernels.arrays import Doubles
 from ..signals.frames import RATE
-from . import stoi
+from . import csii, ncm, nsec, stoi
 from .pair import Pair
 from .simi import Simi
 
@@ -33,6 +33,13 @@ class Metric(NamedTuple):
 def _frame_rate(_: int) -> int:
     return RATE
 
+
+def _own_rate(fs: int) -> int:
+    return fs
+
+
+_STORED = "stored scores of pysepm and Loizou's MATLAB code"
+_TWIN_ONLY = "fastsimi.reference only, not its authors' code"
 
 METRICS = {
     metric.name: metric
@@ -63,6 +70,60 @@ METRICS = {
             rate=_frame_rate,
             compute=stoi.estoi,
             checked_against="pystoi 0.4.1",
+        ),
+        Metric(
+            name="csii_high",
+            summary="Coherence speech intelligibility index of the loud frames",
+            low=0.0,
+            high=1.0,
+            rate=_own_rate,
+            compute=csii.csii_high,
+            checked_against=_STORED,
+        ),
+        Metric(
+            name="csii_mid",
+            summary="CSII of the frames 0 to 10 dB below the mean power",
+            low=0.0,
+            high=1.0,
+            rate=_own_rate,
+            compute=csii.csii_mid,
+            checked_against=_STORED,
+        ),
+        Metric(
+            name="csii_low",
+            summary="CSII of the quieter frames, pauses included",
+            low=0.0,
+            high=1.0,
+            rate=_own_rate,
+            compute=csii.csii_low,
+            checked_against=_STORED,
+        ),
+        Metric(
+            name="csii_bif",
+            summary="Mid-level CSII with bands weighted by the clean spectrum",
+            low=0.0,
+            high=1.0,
+            rate=_own_rate,
+            compute=csii.csii_bif,
+            checked_against=_TWIN_ONLY,
+        ),
+        Metric(
+            name="ncm",
+            summary="Normalised covariance of Hilbert envelopes in 20 bands",
+            low=0.0,
+            high=1.0,
+            rate=ncm.analysis_rate,
+            compute=ncm.ncm,
+            checked_against=_STORED,
+        ),
+        Metric(
+            name="nsec",
+            summary="Normalised correlation of gammatone band envelopes",
+            low=-1.0,
+            high=1.0,
+            rate=lambda _: nsec.RATE,
+            compute=nsec.nsec,
+            checked_against=_TWIN_ONLY,
         ),
     )
 }

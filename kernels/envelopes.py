@@ -1,0 +1,144 @@
+"""NCM: the Hilbert envelopes of Butterworth bands, resampled to a low rate.
+
+A band is filtered from rest, but its Hilbert transform is circular. The two would commute if the
+filter ran round the circle too, and it does but for one thing: between the last sample and the
+first, its state is wiped. That is the same as two impulses into each section. So the transform of a
+band is the filter's response, round the circle, to the transforms of the signal and of those
+impulses. The filter is deaf near 0 Hz and Nyquist, so a short filter can stand in for the first.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats, Indices
+from .cascade import TINY_POWER, Cascade, Section, at_rest, flushed
+from .hilbert import Shifter, shift_phase, shifted_impulse
+from .jit import inline, kernel, routine
+from .vector import LANES, Vector, broadcast, load, splat, sqrt, store
+
+#: The resampling filter is so smooth that this many polynomials span each block of its taps.
+MOMENTS = 4
+
+Moments = tuple[Vector, Vector, Vector, Vector]
+
+
+class Filterbank(NamedTuple):
+    #: (groups, 4 sections, 2, LANES) feedback gains. Each section has the numerator 1 - z^-2.
+    poles: Floats
+    #: The samples, in whole blocks, after which each group has forgotten its state.
+    memories: Indices
+    shifter: Shifter
+    #: (samples of a block, MOMENTS) orthonormal polynomials.
+    basis: Floats
+    #: (blocks from one output to the next, outputs that a block reaches, MOMENTS).
+    taps: Floats
+
+
+@inline
+def _section(
+    sample: Vector, added: Vector, state: Section, poles: Floats, index: int
+) -> tuple[Vector, Section]:
+    """One step, in which `added` takes the place of `sample` on the straight way through."""
+    out = added + state[0]
+    first, second = load(poles, 2 * index * LANES), load(poles, (2 * index + 1) * LANES)
+    return out, (state[1] + out * first, out * second - sample)
+
+
+@inline
+def _step(sample: Vector, state: Cascade, poles: Floats) -> tuple[Vector, Cascade]:
+    sample, a = _section(sample, sample, state[0], poles, 0)
+    sample, b = _section(sample, sample, state[1], poles, 1)
+    sample, c = _section(sample, sample, state[2], poles, 2)
+    sample, d = _section(sample, sample, state[3], poles, 3)
+    return sample, (a, b, c, d)
+
+
+@inline
+def _less(sample: Vector, wiped: Section, impulses: Section) -> Vector:
+    return (sample - wiped[0] * impulses[0]) - wiped[1] * impulses[1]
+
+
+@inline
+def _step_wiping(
+    sample: Vector, state: Cascade, poles: Floats, wiped: Cascade, impulses: Section
+) -> tuple[Vector, Cascade]:
+    sample, a = _section(sample, _less(sample, wiped[0], impulses), state[0], poles, 0)
+    sample, b = _section(sample, _less(sample, wiped[1], impulses), state[1], poles, 1)
+    sample, c = _section(sample, _less(sample, wiped[2], impulses), state[2], poles, 2)
+    sample, d = _section(sample, _less(sample, wiped[3], impulses), state[3], poles, 3)
+    return sample, (a, b, c, d)
+
+
+@routine
+def _final_state(signal: Floats, poles: Floats, memory: int, block: int) -> Cascade:
+    state = at_rest()
+    for start in range(signal.size - memory, signal.size, block):
+        for time in range(max(start, 0), start + block):
+            state = _step(broadcast(signal, time), state, poles)[1]
+        state = flushed(state)
+    return state
+
+
+@inline
+def _spread(moments: Moments, taps: Floats, out: Floats, at: int) -> None:
+    """Add a block's share to each output that it reaches."""
+    for i in range(len(taps)):
+        share = moments[0] * broadcast(taps, i * MOMENTS)
+        for order in range(1, MOMENTS):
+            share += moments[order] * broadcast(taps, i * MOMENTS + order)
+        store(out, at + i * LANES, load(out, at + i * LANES) + share)
+
+
+@routine
+def _group_envelopes(
+    signal: Floats,
+    shifted: Floats,
+    impulse: Floats,
+    bank: Filterbank,
+    group: int,
+    squares: Floats,
+    out: Floats,
+) -> None:
+    poles, basis, memory = bank.poles[group], bank.basis, bank.memories[group]
+    block, lead = len(basis), bank.memories[0]
+    wiped = _final_state(signal, poles, memory, block)
+    real = imaginary = at_rest()
+    for start in range(-memory, signal.size, block):
+        count = min(block, signal.size - start)
+        for i in range(count):
+            at = lead + start + i
+            impulses = broadcast(impulse, at + 1), broadcast(impulse, at)
+            value, imaginary = _step_wiping(
+                broadcast(shifted, at), imaginary, poles, wiped, impulses
+            )
+            store(squares, i * LANES, value * value + TINY_POWER)
+        imaginary = flushed(imaginary)
+        if start < 0:
+            continue
+        a = b = c = d = splat(0.0)
+        for i in range(count):
+            value, real = _step(broadcast(signal, start + i), real, poles)
+            envelope = sqrt(value * value + load(squares, i * LANES))
+            a += envelope * broadcast(basis, i * MOMENTS)
+            b += envelope * broadcast(basis, i * MOMENTS + 1)
+            c += envelope * broadcast(basis, i * MOMENTS + 2)
+            d += envelope * broadcast(basis, i * MOMENTS + 3)
+        real = flushed(real)
+        period, phase = divmod(start // block, len(bank.taps))
+        _spread((a, b, c, d), bank.taps[phase], out, period * LANES)
+
+
+@kernel
+def hilbert_envelopes(signal: Floats, bank: Filterbank) -> Floats:
+    """(groups, outputs, LANES) envelopes, each on a scale of its own."""
+    blocks, reached, _ = bank.taps.shape
+    count = -(-signal.size // (blocks * len(bank.basis)))
+    lead = bank.memories[0]
+    shifted = shift_phase(signal, lead, lead + signal.size, bank.shifter)
+    impulse = shifted_impulse(signal.size, lead + 1, lead + 1 + signal.size)
+    squares = np.empty(len(bank.basis) * LANES, np.float32)
+    out = np.zeros((len(bank.poles), count + reached, LANES), np.float32)
+    for group in range(len(out)):
+        _group_envelopes(signal, shifted, impulse, bank, group, squares, out[group])
+    return out[:, reached // 2 - 1 : reached // 2 - 1 + count]
