@@ -1,7 +1,8 @@
 """The record of a run, `OUTPUT.run`: what lets it be resumed, checked and merged.
 
-It is JSON Lines, and only ever appended to: a `Header`, then an `Entry` for each row as it is
-scored (a later one replaces an earlier), then a digest of the output once that is written.
+It is lines of JSON, and only ever appended to: a `Header`, then an `Entry` for each row as it is
+scored (a later one replaces an earlier), then a digest of the output once that is written. Each
+line starts with the CRC-32 of its JSON, in eight hex digits, and a space.
 """
 
 import hashlib
@@ -9,6 +10,7 @@ import json
 import os
 import sys
 import time
+import zlib
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -20,6 +22,7 @@ from .job import Entry
 
 SUFFIX = ".run"
 _VERSION = 1
+_JSON_AT = 9
 _TYPES = {kind.__name__: kind for kind in (str, float, int, bool)}
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -67,38 +70,24 @@ class Journal:
         for line in self._file:
             if not line.endswith(b"\n"):
                 break
+            text, self.digest = line[_JSON_AT:], None
+            sound = line == _line(text[:-1])
             if self.header is None:
-                self._adopt(self._parse_header(line))
-            else:
-                self._note(line, self.header)
+                self._adopt(self._parse_header(text if sound else b""))
+            # A node that lost power can leave a hole, whose rows are simply scored again.
+            elif sound and text.startswith(b"["):
+                self._offsets[int(text[1 : text.index(b",")])] = self._size
+            elif sound:
+                self.digest = json.loads(text)["finished"]
             self._size += len(line)
 
-    def _parse_header(self, line: bytes) -> Header:
-        try:
-            fields = json.loads(line)
-            if fields.pop("fastsimi_run") > _VERSION:
-                raise InputError(f"{self._file.name} is from a newer fastsimi: upgrade to read it")
-            header = Header(**fields)
-            number, count = header.shard
-            possible = 1 <= number <= count and 0 <= header.rows <= header.total < 1 << 31
-            if possible and {"status", "reason", *header.metrics} <= set(header.types):
-                return header
-        except InputError:
-            raise
-        except (ValueError, TypeError, KeyError, AttributeError):
-            pass
-        raise InputError(f"{self._file.name} is not the record of a run, or is damaged")
-
-    def _note(self, line: bytes, header: Header) -> None:
-        self.digest = None
-        try:
-            fields = json.loads(line)
-            if isinstance(fields, dict):
-                self.digest = fields["finished"]
-            elif len(Entry(*fields).cells) == len(header.columns):
-                self._offsets[fields[0]] = self._size
-        except (ValueError, TypeError, LookupError):
-            pass  # A node that lost power can leave a hole. Its rows are scored again.
+    def _parse_header(self, text: bytes) -> Header:
+        if not text.startswith(b'{"fastsimi_run":'):
+            raise InputError(f"{self._file.name} is not the record of a run, or is damaged")
+        fields = json.loads(text)
+        if fields.pop("fastsimi_run") > _VERSION:
+            raise InputError(f"{self._file.name} is from a newer fastsimi: upgrade to read it")
+        return Header(**fields)
 
     def _adopt(self, header: Header) -> None:
         self.header, self._offsets = header, array("q", [0]) * header.total
@@ -106,26 +95,26 @@ class Journal:
     def start(self, header: Header) -> None:
         """Forget all rows, and begin a run."""
         self._size = 0
-        self._append(_encode({"fastsimi_run": _VERSION, **header._asdict()}) + "\n")
+        self._append(_line(_encode({"fastsimi_run": _VERSION, **header._asdict()}).encode()))
         self._adopt(header)
 
     def add(self, entries: Iterable[Entry]) -> None:
         """Keep these rows, whatever happens to this process next."""
         lines, at = [], self._size
         for entry in entries:
-            lines.append(_encode(entry) + "\n")
+            lines.append(_line(_encode(entry).encode()))
             self._offsets[entry.position] = at
             at += len(lines[-1])
-        self._append("".join(lines))
+        self._append(b"".join(lines))
 
     def finish(self) -> None:
         """Note that the output is written."""
         digest = self._output_digest()
-        self._append(_encode({"finished": digest}) + "\n")
+        self._append(_line(_encode({"finished": digest}).encode()))
         self.digest = digest
 
-    def _append(self, text: str) -> None:
-        self.digest, data = None, memoryview(text.encode())
+    def _append(self, text: bytes) -> None:
+        self.digest, data = None, memoryview(text)
         descriptor = self._file.fileno()
         try:
             os.ftruncate(descriptor, self._size)  # Drops a line that a kill cut short.
@@ -140,10 +129,14 @@ class Journal:
 
     def entries(self) -> Iterator[Entry]:
         """The latest entry of each row that has one, in input order."""
-        self._file.seek(0, os.SEEK_END)  # Forgets what was buffered before the last append.
-        for offset in filter(None, self._offsets):
-            self._file.seek(offset)
-            yield Entry(*json.loads(self._file.readline().decode()))
+        with self._reading() as file:
+            for offset in filter(None, self._offsets):
+                file.seek(offset + _JSON_AT)
+                yield Entry(*json.loads(file.readline().decode()))
+
+    def _reading(self) -> BinaryIO:
+        # A fresh buffer on the same descriptor: some file systems lock out any other.
+        return open(self._file.fileno(), "rb", closefd=False)
 
     def output_was_edited(self) -> bool:
         """Whether the output is no longer the one that the finished run wrote."""
@@ -152,6 +145,10 @@ class Journal:
     def _output_digest(self) -> str:
         with self.output.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _line(text: bytes) -> bytes:
+    return b"%08x %s\n" % (zlib.crc32(text), text)
 
 
 def journal_path(output: Path) -> Path:

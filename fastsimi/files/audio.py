@@ -72,6 +72,8 @@ def open_audio(
     clip = audio if isinstance(audio, Clip) else Clip(audio)
     source = clip.source
     name = "the audio" if isinstance(source, bytes) else os.fspath(source)
+    if "\0" in name:
+        raise Unscorable("unreadable", f"{name!r} is not a path")
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(source) as file:
             decoder = Decoder(_member(file, clip) if clip.offset else file, clip, channel)

@@ -1,0 +1,123 @@
+import csv
+import os
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from scipy.signal import resample_poly
+
+from fastsimi.cli import main
+from fastsimi.corpus import run
+from tests.corpora import FASTSIMI, expected, pair, write, write_folders, write_manifest
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_folders(tmp_path)
+    return tmp_path
+
+
+def fastsimi(line):
+    return CliRunner().invoke(main, line.split(), catch_exceptions=False)
+
+
+def test_rows_go_to_standard_output_and_the_summary_apart():
+    done = fastsimi("score clean noisy -m stoi")
+    rows = list(csv.DictReader(done.stdout.splitlines()))
+    assert [(row["key"], float(row["stoi"])) for row in rows] == expected()
+    assert done.exit_code == 0
+    assert "Rows: 3, of which 0 failed" in done.stderr
+
+
+def test_failed_rows_exit_with_1(here):
+    (here / "noisy/b.wav").write_text("no audio")
+    done = fastsimi("score clean noisy -o out.csv")
+    assert done.exit_code == 1
+    assert re.search(r"First unreadable: b: .*noisy/b\.wav: Format not recognised", done.stdout)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("clean gone", "gone: no such file"),
+        ("clean", "give CLEAN and DEGRADED"),
+        ("clean noisy -m pesq", "no metric 'pesq'"),
+        ("clean noisy -o out.xlsx", "end the name in"),
+        ("clean noisy -o gone/out.csv", "no folder gone"),
+        ("clean noisy --shard 0/4", "I from 1"),
+        ("clean noisy --channel left", "'mean'"),
+        ("clean noisy --by talker", "no column 'talker'"),
+        ("clean noisy --resume", "needs an output"),
+        ("clean noisy --memory nan", "memory budget"),
+    ],
+)
+def test_a_mistake_is_one_line_and_exits_with_2(line, message):
+    done = fastsimi(f"score {line}")
+    assert (done.exit_code, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert message in done.stderr
+
+
+def test_files_at_different_rates_and_without_alignment(here):
+    write(
+        here / "late.flac", resample_poly(np.r_[np.zeros(480), pair("a")[1] / 2**15], 3, 1), 48000
+    )
+    aligned, as_given = (
+        next(csv.DictReader(fastsimi(f"score clean/a.wav late.flac {flag}").stdout.splitlines()))
+        for flag in ("", "--no-align")
+    )
+    assert float(aligned["delay_ms"]) == pytest.approx(30, abs=0.2)
+    assert float(aligned["stoi"]) == pytest.approx(expected()[0][1], abs=0.01)
+    assert float(as_given["stoi"]) < float(aligned["stoi"]) - 0.02
+
+
+def test_shards_merge_with_a_grouped_summary(here):
+    write_manifest(here / "m.csv", 6)
+    for number in (1, 2):
+        fastsimi(f"score m.csv --by group --shard {number}/2 -o {number}.csv --resume")
+    merged = fastsimi("merge 1.csv 2.csv -o all.csv --by group")
+    whole = fastsimi("score m.csv --by group")
+    assert (merged.stdout, (here / "all.csv").read_text()) == (whole.stderr, whole.stdout)
+    assert re.search(rf"^2 +stoi +{expected()[2][1]:.4f}", merged.stdout, re.MULTILINE)
+
+
+def test_omp_num_threads_limits_the_workers(monkeypatch):
+    counts, pool = [], run.Pool
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    for name in ("Pool", "ProcessPool"):
+        monkeypatch.setattr(run, name, lambda job, count: counts.append(count) or pool(job, count))
+    fastsimi("score clean noisy")
+    fastsimi("score clean noisy -j 3")
+    assert counts == [1, 3]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_progress_bar():
+    import termios
+
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    command = [*FASTSIMI, "score", "clean", "noisy", "-o", "out.csv"]
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    os.write(terminal, b".")
+    assert b"/3 [" in os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
+
+
+def test_bench_agrees_with_the_references(here):
+    write(here / "noisy/b.wav", pair("b")[1] * 0)
+    lines = [line.split() for line in fastsimi("bench clean noisy").stdout.splitlines()[1:]]
+    assert [(line[0], line[2]) for line in lines] == [("simi", "2"), ("stoi", "2"), ("estoi", "2")]
+    assert all(0 < float(line[3]) < 1e-5 for line in lines)
+
+
+def test_the_demo_rises_with_the_snr():
+    shown = fastsimi("demo").stdout
+    stois = [float(line.split()[3]) for line in shown.splitlines() if " dB " in line]
+    assert len(stois) == 6
+    assert stois == sorted(stois)
+    assert "synthetic" in shown

@@ -1,0 +1,111 @@
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from fastsimi import InputError
+from fastsimi.corpus import PairScorer, Workers, find_pairs, merge_parts, pools, score_corpus
+from tests.corpora import FASTSIMI, rows_of, write_manifest
+
+pytestmark = pytest.mark.usefixtures("here")
+
+
+@pytest.fixture
+def corpus(here):
+    write_manifest(here / "m.csv", 10)
+    return find_pairs("m.csv", keep=["group"])
+
+
+def score_parts(corpus, count, suffix="csv"):
+    parts = [f"part{number}.{suffix}" for number in range(1, count + 1)]
+    for number, part in enumerate(parts, 1):
+        score_corpus(corpus, output=part, shard=(number, count))
+    return parts
+
+
+@pytest.mark.parametrize(("count", "suffix"), [(1, "csv"), (3, "jsonl"), (12, "csv")])
+def test_merged_shards_equal_one_run(corpus, count, suffix):
+    whole = score_corpus(corpus, output="whole.csv", by="group")
+    score_parts(corpus, count, suffix)
+    assert merge_parts(sorted(Path().glob("part*"), reverse=True), "all.csv", by="group") == whole
+    assert Path("all.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+def test_an_items_shard_does_not_depend_on_its_line(corpus):
+    header, *lines = Path("m.csv").read_text().splitlines()
+    Path("turned.csv").write_text("\n".join([header, *lines[::-1]]))
+    for number in (1, 2, 3):
+        first, second = (
+            {row["key"] for row in rows_of(listed, shard=(number, 3))}
+            for listed in (corpus, find_pairs("turned.csv"))
+        )
+        assert first == second
+        assert len(first) in (3, 4)
+
+
+def test_merge_refuses_what_does_not_make_one_run(corpus):
+    one, two, three = score_parts(corpus, 3)
+    score_corpus(corpus, PairScorer(length="pad"), output="padded.csv", shard=(3, 3))
+    score_corpus(corpus, output="quarter.csv", shard=(3, 4))
+    Path("m.csv").write_text(Path("m.csv").read_text().replace("noisy/a", "clean/a"))
+    score_corpus(find_pairs("m.csv", keep=["group"]), output="other.csv", shard=(3, 3))
+    Path("cut.csv.run").write_bytes(Path(three + ".run").read_bytes()[:-150])
+    Path("edited.csv.run").write_bytes(Path(three + ".run").read_bytes())
+    Path("edited.csv").write_bytes(Path(three).read_bytes()[:-20])
+    for third, message in {
+        None: "missing or unfinished: 3/3",
+        two: "shard 2/3 is there twice",
+        "padded.csv": "other settings .length",
+        "quarter.csv": "one of 4 shards",
+        "other.csv": "other inputs",
+        "cut.csv": "unfinished",
+        "edited.csv": "has changed",
+        "m.csv": "has no m.csv.run",
+        "gone.csv": "is missing",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            merge_parts(filter(None, [one, two, third]), "all.csv")
+    assert not list(Path().glob("all*"))
+    with pytest.raises(InputError, match="one of the parts"):
+        merge_parts([one, two, three], one, overwrite=True)
+    with pytest.raises(InputError, match="--overwrite"):
+        merge_parts([one, two, three], "m.csv")
+
+
+def test_dask_gives_the_same_rows_though_a_worker_is_killed(here, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    write_manifest(here / "m.csv", 1500)
+    corpus = find_pairs("m.csv")
+    score_corpus(corpus, output="local.csv")
+    monkeypatch.setattr(pools.DaskPool, "chunk_seconds", 0.02)
+    pickled = []
+    monkeypatch.setattr(pools.Job, "__reduce__", _counted(pools.Job.__reduce__, pickled))
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(host="127.0.0.1", **options) as cluster,
+        cluster.get_client() as client,
+    ):
+        victims, known = list(client.run(os.getpid).values())[:1], []
+
+        def kill_one(done, total):
+            known.append(len(cluster.scheduler.tasks))
+            if done > total / 4 and victims:
+                os.kill(victims.pop(), signal.SIGKILL)
+
+        score_corpus(corpus, output="dask.csv", workers=Workers(client=client), progress=kill_one)
+        command = [*FASTSIMI, "score", "m.csv", "--scheduler", cluster.scheduler_address]
+        printed = subprocess.run(command, capture_output=True, check=True).stdout
+    assert not victims
+    assert Path("dask.csv").read_bytes() == printed == Path("local.csv").read_bytes()
+    assert len(pickled) == 1  # The scorer left this process once.
+    assert max(known) <= 70
+
+
+def _counted(function, calls):
+    def counting(*arguments):
+        calls.append(None)
+        return function(*arguments)
+
+    return counting
