@@ -2,8 +2,10 @@
 
 from .figure import save_figure
 from .listeners import plot_evaluation
+from .utterance import plot_simi
 
 __all__ = [
     "plot_evaluation",
+    "plot_simi",
     "save_figure",
 ]

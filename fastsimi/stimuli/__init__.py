@@ -4,6 +4,7 @@ Signals are 1-D, results are float32 on the scale of the speech, and a `seed` is
 list of integers or a NumPy generator.
 """
 
+from .conditions import Design
 from .demo import Sentence, demo_sentences
 from .mixing import add_noise, noise_at_snr, without_clipping
 from .noise import (
@@ -20,6 +21,7 @@ from .stft import Stft
 
 __all__ = [
     "NOISE_KINDS",
+    "Design",
     "Sentence",
     "Stft",
     "add_noise",

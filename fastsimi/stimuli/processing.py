@@ -12,12 +12,17 @@ from .waveform import Waveform, as_waveform, level
 
 
 def ideal_binary_mask(
-    speech: ArrayLike, noise: ArrayLike, fs: int, *, criterion_db: float = 0.0
+    speech: ArrayLike,
+    noise: ArrayLike,
+    fs: int,
+    *,
+    criterion_db: float = 0.0,
+    stft: Stft | None = None,
 ) -> Waveform:
     """`speech + noise`, keeping the time-frequency units whose own SNR exceeds the criterion.
 
     Both are 1-D and equally long: take `noise` from `noise_at_snr`. The units are those of a
-    32 ms STFT, where Kjems et al. (2009) used a gammatone bank.
+    32 ms STFT, or of `stft`, where Kjems et al. (2009) used a gammatone bank.
 
     >>> from fastsimi.stimuli import demo_sentences, noise_at_snr, white_noise
     >>> speech = demo_sentences()[0].samples
@@ -32,7 +37,7 @@ def ideal_binary_mask(
         raise InputError(
             f"a local criterion must lie within {2 * MAX_SNR_DB} dB of 0, not {criterion_db}"
         )
-    stft = Stft.at(fs)
+    stft = stft or Stft.at(fs)
     target, masker = stft.analyse(speech), stft.analyse(noise)
     kept = power(target) > 10 ** (criterion_db / 10) * power(masker)
     return stft.synthesise((target + masker) * kept, len(speech))

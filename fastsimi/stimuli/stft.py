@@ -40,8 +40,11 @@ class Stft(NamedTuple):
         return np.asarray(frames[:-1, hop:] + frames[1:, :hop], np.float32).ravel()[:length]
 
     def _window(self) -> Waveform:
-        if not 2 <= self.frame <= self.dft or self.frame % 2:
-            raise InputError(f"an STFT needs an even frame no longer than its DFT, not {self}")
+        if not 2 <= self.frame <= self.dft <= min(16 * self.frame, 2**16) or self.frame % 2:
+            raise InputError(
+                f"an STFT needs an even frame, and a DFT of 1 to 16 frames and at most {2**16} "
+                f"points, not {self.frame} and {self.dft}"
+            )
         return np.sin(np.pi * np.arange(self.frame) / self.frame).astype(np.float32)
 
 
