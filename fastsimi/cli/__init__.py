@@ -9,6 +9,8 @@ from .bench import bench
 from .demo import demo
 from .evaluate import evaluate
 from .merge import merge
+from .mix import mix
+from .plot import plot
 from .score import score
 from .srt import srt
 
@@ -43,5 +45,7 @@ main.add_command(bench)
 main.add_command(demo)
 main.add_command(evaluate)
 main.add_command(merge)
+main.add_command(mix)
+main.add_command(plot)
 main.add_command(score)
 main.add_command(srt)

@@ -3,6 +3,7 @@
 from ..metrics.pair_scorer import PairScorer
 from .items import Corpus, Item
 from .merge import merge_parts
+from .mixing import Mixed, mix_corpus
 from .pipelines import BatchScorer, score_stream
 from .reading import Reader
 from .run import Workers, score_corpus
@@ -14,6 +15,7 @@ __all__ = [
     "Corpus",
     "Item",
     "Mean",
+    "Mixed",
     "PairScorer",
     "Reader",
     "Summary",
@@ -21,6 +23,7 @@ __all__ = [
     "find_pairs",
     "find_recordings",
     "merge_parts",
+    "mix_corpus",
     "score_corpus",
     "score_stream",
 ]

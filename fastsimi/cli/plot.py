@@ -1,0 +1,56 @@
+"""`fastsimi plot`: show where SIMI finds the information of one utterance lost."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import InputError, Unscorable
+from .corpus_options import channel_option
+from .options import INPUT_FILE, OUTPUT_FILE, check_outputs, overwrite_option
+
+
+@click.command()
+@click.argument("clean", type=INPUT_FILE)
+@click.argument("degraded", type=INPUT_FILE)
+@click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="A .png, .pdf or .svg file.")
+@click.option("--align/--no-align", default=True, help="Remove a clear delay, as score does.")
+@click.option("--length", type=click.Choice(["strict", "trim", "pad"]), default="strict")
+@channel_option
+@overwrite_option
+def plot(
+    clean: Path,
+    degraded: Path,
+    output: Path,
+    align: bool,
+    length: Any,
+    channel: Any,
+    overwrite: bool,
+) -> None:
+    """Show where in time and frequency an utterance lost its information.
+
+    Draws the bands of both files, and what SIMI misses in each band and frame.
+
+    \b
+    Example:
+      fastsimi plot clean.wav noisy.wav -o lost.png
+    """
+    from ..corpus.reading import load
+    from ..files.audio import Clip
+    from ..metrics.pair import prepare
+    from ..metrics.simi import Simi
+    from ..plots.figure import picture_format, save_figure
+    from ..plots.utterance import plot_simi
+    from ..signals.frames import RATE
+
+    check_outputs(output, overwrite=overwrite)
+    picture_format(output)
+    try:
+        x, y = (load(Clip(path), channel).signal for path in (clean, degraded))
+        pair, delay, _ = prepare(x, y, RATE, align, length)
+        detail = Simi().detail(pair)
+    except Unscorable as failure:
+        raise InputError(f"nothing to plot ({failure.status}): {failure.reason}") from None
+    save_figure(plot_simi(detail), output)
+    moved = f", once a delay of {1000 * delay:.1f} ms was removed" if delay else ""
+    click.echo(f"SIMI is {detail.score:.4f}{moved}. Wrote {output}")
