@@ -47,21 +47,33 @@ def _mean_and_energy(envelopes: Floats, at: int) -> tuple[Vector, Vector]:
 
 
 @inline
+def _clip(envelopes: Floats, x_at: int, y_at: int, gain: Vector) -> Vector:
+    return minimum(load(envelopes, y_at) * gain, load(envelopes, x_at) * _CLIP)
+
+
+@inline
 def _clipped_correlation(envelopes: Floats, x_at: int, y_at: int, clipped: Floats) -> Vector:
+    """Even and odd frames have sums of their own, so that no addition waits for the one before."""
     x_mean, x_energy = _mean_and_energy(envelopes, x_at)
     _, y_energy = _mean_and_energy(envelopes, y_at)
-    gain = _ratio(sqrt(x_energy), sqrt(y_energy), _TINY)
-    for i in range(SEGMENT):
-        x, y = load(envelopes, x_at + i), load(envelopes, y_at + i)
-        store(clipped, i * LANES, minimum(y * gain, x * _CLIP))
+    gain = where_greater(y_energy, _TINY, sqrt(x_energy) / sqrt(y_energy), 0.0)
     even = odd = splat(0.0)
-    for i in range(SEGMENT // 2):
-        even, odd = even + load(clipped, 2 * i * LANES), odd + load(clipped, (2 * i + 1) * LANES)
+    for pair in range(SEGMENT // 2):
+        i = 2 * pair
+        a = _clip(envelopes, x_at + i, y_at + i, gain)
+        b = _clip(envelopes, x_at + i + 1, y_at + i + 1, gain)
+        store(clipped, i * LANES, a)
+        store(clipped, (i + 1) * LANES, b)
+        even, odd = even + a, odd + b
     y_mean = (even + odd) * (1.0 / SEGMENT)
-    xx = yy = xy = splat(0.0)
-    for i in range(SEGMENT):
+    xx = yy = xy = odd_xx = odd_yy = odd_xy = splat(0.0)
+    for pair in range(SEGMENT // 2):
+        i = 2 * pair
         x, y = load(envelopes, x_at + i) - x_mean, load(clipped, i * LANES) - y_mean
         xx, yy, xy = xx + x * x, yy + y * y, xy + x * y
+        x, y = load(envelopes, x_at + i + 1) - x_mean, load(clipped, (i + 1) * LANES) - y_mean
+        odd_xx, odd_yy, odd_xy = odd_xx + x * x, odd_yy + y * y, odd_xy + x * y
+    xx, yy, xy = xx + odd_xx, yy + odd_yy, xy + odd_xy
     # Relative to the energy, so that the product neither overflows nor vanishes.
     scale = _ratio(splat(1.0), x_energy, _TINY)
     return _ratio(xy * scale, sqrt((xx * scale) * (yy * scale)), _TINY)

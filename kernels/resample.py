@@ -13,9 +13,20 @@ import numpy as np
 from .arrays import Floats, Indices
 from .fft import POINT, Complex, Fft, load_point, store_point, transform
 from .jit import inline, kernel, routine
-from .samples import Extent, Samples, join_extents, prefetch_samples, read_samples
+from .samples import Extent, Samples, join_extents, locate_samples, read_samples
 from .tiles import gather_tile, load_tile, scatter_tile, store_tile
-from .vector import LANES, absolute, broadcast, greatest, item, load, maximum, splat, transpose
+from .vector import (
+    LANES,
+    absolute,
+    broadcast,
+    greatest,
+    item,
+    load,
+    maximum,
+    prefetch,
+    splat,
+    transpose,
+)
 
 STRETCHES = POINT
 #: Outputs computed together. Their ten accumulators keep two multiply-add units busy.
@@ -24,6 +35,11 @@ BUNDLE = 5
 # Fast convolution spreads rounding noise over a stretch, which would fill digital silence with a
 # faint copy of its neighbours. A group that falls this far below its peak is filtered directly.
 _NOISE_MARGIN = 2.0**-17
+
+#: The address and size of the next group's samples. The filters prefetch them at an even pace,
+#: which hides the wait for memory behind their arithmetic.
+Memory = tuple[int, int]
+_CACHE_LINE = 64
 
 
 class Layout(NamedTuple):
@@ -91,17 +107,13 @@ def _store_bundle(out: Floats, at: int, stride: int, bundle: tuple[Complex, ...]
 
 
 @routine
-def _filter_directly(
-    rows: Floats, plan: Resampler, out: Floats, samples: Samples, upcoming: int
-) -> None:
+def _filter_directly(rows: Floats, plan: Resampler, out: Floats, upcoming: Memory) -> None:
     taps = plan.taps
     bundles, width, _ = taps.shape
     cycles = plan.input_step // plan.cycle
-    share = STRETCHES * plan.cycle // bundles
+    address, pace = upcoming[0], upcoming[1] // (cycles * bundles * width) + 1
     for cycle in range(cycles):
         for bundle in range(bundles):
-            done = cycle * bundles + bundle
-            prefetch_samples(samples, upcoming + done * share, share)
             first = (cycle * plan.cycle + item(plan.first_rows, bundle)) * POINT
             a = b = c = d = e = (splat(0.0), splat(0.0))
             for i in range(width):
@@ -111,13 +123,21 @@ def _filter_directly(
                 c = _add_scaled(c, row, taps, at + 2)
                 d = _add_scaled(d, row, taps, at + 3)
                 e = _add_scaled(e, row, taps, at + 4)
-            _store_bundle(out, done * BUNDLE * POINT, POINT, (a, b, c, d, e))
+                prefetch(address)
+                address += pace
+            _store_bundle(out, (cycle * bundles + bundle) * BUNDLE * POINT, POINT, (a, b, c, d, e))
 
 
 @routine
-def _filter_spectrally(
-    rows: Floats, plan: Resampler, out: Floats, samples: Samples, upcoming: int
-) -> None:
+def _transform_phases(data: Floats, phases: int, fft: Fft, address: int, share: int) -> None:
+    for phase in range(phases):
+        for offset in range(phase * share, (phase + 1) * share, _CACHE_LINE):
+            prefetch(address + offset)
+        transform(data, phase * (fft.slots.size + 1) * POINT, fft)
+
+
+@routine
+def _filter_spectrally(rows: Floats, plan: Resampler, out: Floats, upcoming: Memory) -> None:
     """Transform each input phase, mix the phases bin by bin, and transform each output phase.
 
     The filter is real, so eight stretches travel as real parts and eight as imaginary parts.
@@ -125,12 +145,12 @@ def _filter_spectrally(
     responses = plan.responses
     bins, bundles, phases, _, _ = responses.shape
     stride = (bins + 1) * POINT
-    share = STRETCHES * plan.input_step // bins + 1
-    for phase in range(phases):
-        transform(rows, phase * stride, plan.fft)
-    at = 0
+    address, size = upcoming
+    pace = min(size // (2 * bins * bundles * phases) + 1, _CACHE_LINE)
+    share = (size - pace * bins * bundles * phases) // (phases + bundles * BUNDLE) + 1
+    _transform_phases(rows, phases, plan.fft, address, share)
+    address, at = address + phases * share, 0
     for k in range(bins):
-        prefetch_samples(samples, upcoming + k * share, share)
         slot = item(plan.fft.slots, k)
         for bundle in range(bundles):
             a = b = c = d = e = (splat(0.0), splat(0.0))
@@ -141,10 +161,10 @@ def _filter_spectrally(
                 c = _add_rotated(c, point, responses, at + 4)
                 d = _add_rotated(d, point, responses, at + 6)
                 e = _add_rotated(e, point, responses, at + 8)
-                at += 2 * BUNDLE
+                prefetch(address)
+                address, at = address + pace, at + 2 * BUNDLE
             _store_bundle(out, bundle * BUNDLE * stride + k * POINT, stride, (a, b, c, d, e))
-    for phase in range(bundles * BUNDLE):
-        transform(out, phase * stride, plan.fft)
+    _transform_phases(out, bundles * BUNDLE, plan.fft, address, share)
 
 
 @routine
@@ -174,19 +194,20 @@ def resample(samples: Samples, first: int, plan: Resampler, out: Floats, count: 
         max(plan.output_step, phases * (plan.fft.slots.size + 1)) * POINT, np.float32
     )
     extent = (np.inf, -np.inf)
-    upcoming = first - plan.lead
+    start = first - plan.lead
     for at in range(0, count, STRETCHES * plan.output_step):
-        low, high = read_samples(samples, upcoming, span, staged)
+        low, high = read_samples(samples, start, span, staged)
         extent = join_extents(extent, (low, high))
-        upcoming += STRETCHES * plan.input_step
+        upcoming = locate_samples(samples, start + span, STRETCHES * plan.input_step)
+        start += STRETCHES * plan.input_step
         if plan.responses.size:
             _to_rows(staged, plan.input_step, plan.spectral.inputs, rows)
-            _filter_spectrally(rows, plan, filtered, samples, upcoming)
+            _filter_spectrally(rows, plan, filtered, upcoming)
             _from_rows(filtered, plan.spectral.outputs, out, at)
             stop = min(count, at + STRETCHES * plan.output_step)
             if not _falls_below(out, at, stop, max(high, -low) * _NOISE_MARGIN):
                 continue
         _to_rows(staged, plan.input_step, plan.direct.inputs, rows)
-        _filter_directly(rows, plan, filtered, samples, upcoming)
+        _filter_directly(rows, plan, filtered, upcoming)
         _from_rows(filtered, plan.direct.outputs, out, at)
     return extent

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .arrays import Doubles, Floats
 from .jit import inline, kernel, routine
-from .vector import LANES, greatest, load, maximum, minimum, narrow, prefetch, splat, store, total
+from .vector import LANES, greatest, load, maximum, minimum, narrow, splat, store, total
 
 _STEP = 4 * LANES
 
@@ -83,17 +83,13 @@ def read_samples(samples: Samples, first: int, count: int, out: Floats) -> Exten
 
 
 @inline
-def prefetch_samples(samples: Samples, first: int, count: int) -> None:
-    """Start fetching samples from memory, so that the wait hides behind other arithmetic."""
+def locate_samples(samples: Samples, first: int, count: int) -> tuple[int, int]:
+    """The address of some samples and their size in bytes, for prefetching."""
     if samples.floats.size:
-        for i in range(first, first + count, 16):
-            prefetch(samples.floats, i)
-    elif samples.doubles.size:
-        for i in range(first, first + count, 8):
-            prefetch(samples.doubles, i)
-    else:
-        for i in range(first, first + count, 32):
-            prefetch(samples.shorts, i)
+        return int(np.intp(samples.floats.ctypes.data)) + 4 * first, 4 * count
+    if samples.doubles.size:
+        return int(np.intp(samples.doubles.ctypes.data)) + 8 * first, 8 * count
+    return int(np.intp(samples.shorts.ctypes.data)) + 2 * first, 2 * count
 
 
 @kernel

@@ -32,6 +32,13 @@ class Bands(NamedTuple):
     weights: Floats
 
 
+class _Scratch(NamedTuple):
+    work: Floats
+    lanes: Indices
+    joined: Floats
+    unbroken_window: Floats
+
+
 def plan_real_fft(window: Doubles, size: int) -> RealFft:
     """Tables for a `size`-point DFT of windowed, zero-padded frames."""
     # The 1/2 that separates even from odd samples rides on the window.
@@ -108,6 +115,47 @@ def _overlap_add(signal: Floats, starts: Indices, first: int, window: Floats, ou
             store(out, i * hop + time, head * 2.0 + tail * falling_gain)
 
 
+@routine
+def _transform_rejoined(
+    signal: Floats, starts: Indices, first: int, plan: RealFft, scratch: _Scratch
+) -> None:
+    hop, lanes = plan.window.size // 2, scratch.lanes
+    span = (LANES + 1) * hop
+    if 0 < first < starts.size - LANES and starts[first + LANES] - starts[first - 1] == span:
+        # Where no frame was dropped, overlap-adding only changes the window.
+        for lane in range(LANES):
+            lanes[lane] = starts[first + lane]
+        unbroken = RealFft(scratch.unbroken_window, plan.half, plan.twiddles)
+        transform_frames(signal, lanes, unbroken, scratch.work)
+    else:
+        for lane in range(LANES):
+            lanes[lane] = lane * hop
+        _overlap_add(signal, starts, first, plan.window, scratch.joined)
+        transform_frames(scratch.joined, lanes, plan, scratch.work)
+
+
+@routine
+def _power_spectra(work: Floats, plan: RealFft, powers: Floats) -> None:
+    points = plan.half.slots.size
+    for k in range(points // 2 + 1):
+        (low_r, low_i), (high_r, high_i) = bin_pair(work, plan, k)
+        store(powers, k * LANES, low_r * low_r + low_i * low_i)
+        store(powers, (points - k) * LANES, high_r * high_r + high_i * high_i)
+
+
+@routine
+def _store_amplitudes(pooled: Floats, out: Floats, first: int) -> None:
+    bands, count = out.shape
+    for band in range(bands):
+        amplitudes = sqrt(load(pooled, band * LANES))
+        if first + LANES <= count:
+            store(out, band * count + first, amplitudes)
+        else:
+            store(pooled, band * LANES, amplitudes)
+            for lane in range(count - first):
+                out[band, first + lane] = pooled[band * LANES + lane]
+
+
 @kernel
 def band_envelopes(
     signal: Floats, starts: Indices, plan: RealFft, bands: Bands, rejoin: bool
@@ -118,31 +166,30 @@ def band_envelopes(
     is how STOI removes silence, and it gives one frame fewer.
     """
     count = max(starts.size - rejoin, 0)
-    band_count, points, hop = bands.first_bins.size, plan.half.slots.size, plan.window.size // 2
-    out = np.empty((band_count, count), np.float32)
-    work = np.empty(points * POINT, np.float32)
+    window, points = plan.window, plan.half.slots.size
+    hop = window.size // 2
+    out = np.empty((bands.first_bins.size, count), np.float32)
     powers = np.empty((points + _POOL_STEP) * LANES, np.float32)
-    pooled = np.empty(band_count * LANES, np.float32)
-    joined = np.empty((LANES + 1) * hop, np.float32)
-    lanes = np.empty(LANES, np.int64)
+    pooled = np.empty(bands.first_bins.size * LANES, np.float32)
+    scratch = _Scratch(
+        np.empty(points * POINT, np.float32),
+        np.empty(LANES, np.int64),
+        np.empty((LANES + 1) * hop, np.float32),
+        np.empty(window.size, np.float32),
+    )
     fill_zeros(powers, points * LANES, powers.size)
+    for time in range(0, hop * rejoin, LANES):
+        head, tail = load(window, time), load(window, hop + time)
+        store(scratch.unbroken_window, time, head * (head + tail) * 2.0)
+        store(scratch.unbroken_window, hop + time, tail * (head + tail) * 2.0)
     for first in range(0, count, LANES):
-        for lane in range(LANES):
-            lanes[lane] = lane * hop if rejoin else starts[min(first + lane, count - 1)]
         if rejoin:
-            _overlap_add(signal, starts, first, plan.window, joined)
-        transform_frames(joined if rejoin else signal, lanes, plan, work)
-        for k in range(points // 2 + 1):
-            (low_r, low_i), (high_r, high_i) = bin_pair(work, plan, k)
-            store(powers, k * LANES, low_r * low_r + low_i * low_i)
-            store(powers, (points - k) * LANES, high_r * high_r + high_i * high_i)
+            _transform_rejoined(signal, starts, first, plan, scratch)
+        else:
+            for lane in range(LANES):
+                scratch.lanes[lane] = starts[min(first + lane, count - 1)]
+            transform_frames(signal, scratch.lanes, plan, scratch.work)
+        _power_spectra(scratch.work, plan, powers)
         pool(powers, bands, pooled)
-        for band in range(band_count):
-            amplitudes = sqrt(load(pooled, band * LANES))
-            if first + LANES <= count:
-                store(out, band * count + first, amplitudes)
-            else:
-                store(pooled, band * LANES, amplitudes)
-                for lane in range(count - first):
-                    out[band, first + lane] = pooled[band * LANES + lane]
+        _store_amplitudes(pooled, out, first)
     return out

@@ -166,15 +166,14 @@ def _broadcast(_: Any, array: Any, index: Any) -> Any:
     return (_VectorType(array.dtype)(array, index), generate) if _is_contiguous(array) else None
 
 
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
+def _prefetch(_: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        data = context.make_array(array)(context, builder, values[0]).data
-        pointer = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        pointer = builder.inttoptr(values[0], cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [pointer, _INT(0), _INT(2), _INT(1)])  # read, to L2, data
 
-    return types.none(array, types.intp), generate
+    return types.none(types.intp), generate
 
 
 def _splat(_: Any, value: Any) -> Any:
@@ -296,8 +295,8 @@ store: Callable[[NDArray[Any], Any, Vector], None] = _intrinsic(_store)
 item: Callable[[NDArray[Any], Any], Any] = _intrinsic(_item)
 #: The same in every lane.
 broadcast: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_broadcast)
-#: Ask for an item's cache line ahead of its use. Any index is safe.
-prefetch: Callable[[NDArray[Any], int], None] = _intrinsic(_prefetch)
+#: Ask for the cache line at an address ahead of its use. Any address is safe.
+prefetch: Callable[[int], None] = _intrinsic(_prefetch)
 #: A number in every lane, as floats.
 splat: Callable[[Any], Vector] = _intrinsic(_splat)
 #: Floats to doubles.
