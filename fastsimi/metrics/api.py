@@ -21,7 +21,7 @@ from .batches import score_batch
 from .pair import LengthRule, prepare
 from .pair_scorer import PairScorer, check_length_rule, score_pair
 from .simi import Simi, SimiDetail, Start
-from .table import DEFAULT_METRICS, METRICS, Metric, metric_names
+from .table import DEFAULT_METRICS, METRICS, Metric
 
 
 def score(
@@ -58,7 +58,7 @@ def score(
         >>> result["stoi"].round(3), result["status"].tolist(), result["delay_ms"]
         (array([ 1., nan]), ['ok', 'length_mismatch'], array([30.,  0.]))
     """
-    scorer = PairScorer(metric_names(metrics), align, length)
+    scorer = PairScorer(metrics, align, length)  # type: ignore[arg-type]  # It checks them.
     rows, _ = score_batch(scorer, (clean, degraded, fs), lengths, threads)
     return to_columns(rows, scorer.columns)
 

@@ -56,7 +56,7 @@ class PairScorer:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "metrics", metric_names(self.metrics))
-        if not isinstance(self.align, bool | np.bool_):
+        if not isinstance(self.align, (bool, np.bool_)):
             raise TypeError(f"align must be True or False; got {self.align!r}")
         check_length_rule(self.length)
 

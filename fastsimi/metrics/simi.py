@@ -13,18 +13,14 @@ from ..kernels.activity import shared_positions
 from ..kernels.arrays import Doubles, Floats, Indices
 from ..kernels.information import Bound, information_bound
 from ..kernels.moments import ROW
-from ..kernels.spectra import band_envelopes, plan_bands, plan_real_fft
 from ..signals import frames
-from ..signals.frames import BANDS, FRAME, HOP, RATE
+from ..signals.frames import BANDS, FRAME, HOP, RATE, envelopes
 from ..signals.signal import Signal
 from .pair import Pair
 
 Start = Literal["mean", "zero"]
 
 MIN_FRAMES = 30
-_WEIGHTS = frames.third_octave_weights(FRAME)
-_FFT = plan_real_fft(frames.WINDOW, FRAME)
-_BANDS = plan_bands(_WEIGHTS)
 
 
 def _entropy_offset(bins: int) -> float:
@@ -36,7 +32,9 @@ def _entropy_offset(bins: int) -> float:
 
 
 _OFFSETS = np.zeros(ROW, np.float32)
-_OFFSETS[:BANDS] = [_entropy_offset(int(bins)) for bins in _WEIGHTS.sum(axis=1)]
+_OFFSETS[:BANDS] = [
+    _entropy_offset(int(bins)) for bins in frames.third_octave_weights(FRAME).sum(axis=1)
+]
 
 
 class SimiDetail(NamedTuple):
@@ -55,13 +53,9 @@ class SimiDetail(NamedTuple):
     degraded_envelopes: Floats
 
 
-def _envelopes(samples: Floats, starts: Indices) -> Floats:
-    return band_envelopes(samples, starts, _FFT, _BANDS, False)
-
-
 def _analyse_clean(clean: Signal, range_db: float) -> tuple[Indices, Floats]:
     starts = frames.active_frames(clean, range_db)
-    return starts, _envelopes(clean.at(RATE), starts)
+    return starts, envelopes(clean.at(RATE), starts)
 
 
 @dataclass(frozen=True)
@@ -116,8 +110,8 @@ class Simi:
             band_centres=frames.BAND_CENTRES.copy(),
             clean_active=clean_active,
             degraded_active=degraded_active,
-            clean_envelopes=_envelopes(pair.clean.at(RATE), starts),
-            degraded_envelopes=_envelopes(pair.degraded_at(RATE), starts),
+            clean_envelopes=envelopes(pair.clean.at(RATE), starts),
+            degraded_envelopes=envelopes(pair.degraded_at(RATE), starts),
         )
 
     def _analyse(self, pair: Pair) -> tuple[float, Floats, Indices, Indices]:
@@ -126,6 +120,6 @@ class Simi:
         # A constant is silence, although its frames have energy.
         silent = pair.degraded.silent
         degraded_starts = starts[:0] if silent else frames.active_frames(pair.degraded, range_db)
-        degraded = _envelopes(pair.degraded_at(RATE), starts)
+        degraded = envelopes(pair.degraded_at(RATE), starts)
         score, terms = self.of_envelopes(clean, degraded, shared_positions(starts, degraded_starts))
         return score, terms, starts, degraded_starts

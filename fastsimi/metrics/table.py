@@ -134,9 +134,9 @@ DEFAULT_METRICS = ("simi", "stoi", "estoi")
 def metric_names(metrics: str | Iterable[str], known: Collection[str] = METRICS) -> tuple[str, ...]:
     """Checked names without repeats, from a list or a comma-separated string, in any case."""
     given = metrics.split(",") if isinstance(metrics, str) else metrics
-    if not isinstance(given, Iterable):
+    if not hasattr(given, "__iter__"):
         raise TypeError(f"metrics must be a list of names, such as ['stoi']; got {metrics!r}")
-    names = tuple(dict.fromkeys(str(name).strip().lower() for name in given))
+    names = tuple({str(name).strip().lower(): None for name in given})
     for name in names or ("",):
         if name not in known:
             raise InputError(f"there is no metric {name!r}; choose metrics from {', '.join(known)}")

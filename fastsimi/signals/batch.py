@@ -23,7 +23,10 @@ class Batch(NamedTuple):
 
 def as_batch(name: str, value: Audio, lengths: ArrayLike | None = None) -> Batch:
     """Split the argument called `name` into signals, each cut to its entry in `lengths`."""
-    items, single = _split(name, value)
+    if type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "fiu":
+        items, single = [value], True  # The commonest call skips the general checks.
+    else:
+        items, single = _split(name, value)
     return Batch(items if lengths is None else _cut_to_lengths(name, items, lengths), single)
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..kernels.activity import active_starts
-from ..kernels.arrays import Doubles, Indices
+from ..kernels.arrays import Doubles, Floats, Indices
+from ..kernels.spectra import band_envelopes, plan_bands, plan_real_fft
 from .signal import Signal
 
 RATE = 10_000
@@ -27,6 +28,15 @@ def third_octave_weights(size: int) -> Doubles:
     bins = np.arange(size // 2 + 1)
     low, high = (np.rint(BAND_CENTRES * 2.0**side * size / RATE) for side in (-1 / 6, 1 / 6))
     return np.asarray((low[:, None] <= bins) & (bins < high[:, None]), np.float64)
+
+
+_FFT = plan_real_fft(WINDOW, FRAME)
+_BANDS = plan_bands(third_octave_weights(FRAME))
+
+
+def envelopes(samples: Floats, starts: Indices) -> Floats:
+    """(BANDS, frames) amplitudes of samples at `RATE`, from a DFT without padding, as in SIMI."""
+    return band_envelopes(samples, starts, _FFT, _BANDS, False)
 
 
 def all_frames(signal: Signal) -> Indices:

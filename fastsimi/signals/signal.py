@@ -4,7 +4,7 @@ import math
 import numbers
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,20 +47,24 @@ def check_rate(fs: object, name: str = "fs") -> int:
 
 def kernel_samples(array: NDArray[Any]) -> Samples:
     """An array as the kernels read it: contiguous, native and read-only, copied only if need be."""
-    kind, size = array.dtype.kind, array.itemsize
-    if kind == "u":  # Unsigned PCM has its zero in the middle.
-        array = array - 2.0 ** (8 * size - 1)
-    native = _SHORT if kind == "i" and size == 2 else _DOUBLE if size >= 8 else _FLOAT
-    flags = array.flags
-    if array.dtype == native and flags.c_contiguous and flags.aligned:
+    flags, dtype = array.flags, array.dtype
+    if (
+        (dtype is _DOUBLE or dtype is _FLOAT or dtype is _SHORT)
+        and flags.contiguous
+        and flags.aligned
+    ):
         array = array.view()
     else:
-        array = np.array(array, native, order="C")
+        size = dtype.itemsize
+        if dtype.kind == "u":  # Unsigned PCM has its zero in the middle.
+            array = array - 2.0 ** (8 * size - 1)
+        dtype = _SHORT if (dtype.kind, size) == ("i", 2) else _DOUBLE if size >= 8 else _FLOAT
+        array = np.require(array, dtype, ["C", "A"]).view()
     array.setflags(write=False)
     return Samples(
-        array if native is _FLOAT else _NO_FLOATS,
-        array if native is _DOUBLE else _NO_DOUBLES,
-        array if native is _SHORT else _NO_SHORTS,
+        array if dtype is _FLOAT else _NO_FLOATS,
+        array if dtype is _DOUBLE else _NO_DOUBLES,
+        array if dtype is _SHORT else _NO_SHORTS,
     )
 
 
@@ -75,7 +79,8 @@ class Signal:
         self.fs = fs
         self._samples = samples
         self._extent: Extent | None = None
-        self._derived: dict[Hashable, object] = {}
+        self._copies: dict[int, Floats] = {}
+        self._derived: dict[Hashable, Any] = {}
         self._last_cut: tuple[int, int, Signal] | None = None
         self._lock = threading.RLock()
 
@@ -89,12 +94,12 @@ class Signal:
 
     @property
     def finite(self) -> bool:
-        return not math.isnan(self._scanned()[1])
+        return not math.isnan((self._extent or self._scanned())[1])
 
     @property
     def silent(self) -> bool:
         """Whether all samples are equal."""
-        low, high = self._scanned()
+        low, high = self._extent or self._scanned()
         return low >= high
 
     def at(self, rate: int) -> Floats:
@@ -102,7 +107,12 @@ class Signal:
 
         Resampling finds the range of the samples too, so ask for it before `finite` or `silent`.
         """
-        return self.derived(Signal._levelled, rate)
+        copies = self._copies
+        if rate not in copies:
+            with self._lock:
+                if rate not in copies:
+                    copies[rate] = self._levelled(rate)
+        return copies[rate]
 
     def derived(self, analyse: Callable[..., Result], *options: Hashable) -> Result:
         """`analyse(self, *options)`, computed once for all metrics and pairs that ask for it."""
@@ -111,7 +121,8 @@ class Signal:
             with self._lock:
                 if key not in known:
                     known[key] = analyse(self, *options)
-        return cast(Result, known[key])
+        result: Result = known[key]
+        return result
 
     def cut(self, start: int, stop: int) -> "Signal":
         """Samples `start` to `stop`, with zeros past the end."""
@@ -125,7 +136,7 @@ class Signal:
 
     def check(self, name: str, rate: int | None = None) -> None:
         """Raise `Unscorable` if too long or not finite. A `rate` is prepared in the same pass."""
-        if self.duration > MAX_SECONDS:
+        if self.length > MAX_SECONDS * self.fs:
             raise too_long(name)
         if rate:
             self.at(rate)
@@ -140,10 +151,9 @@ class Signal:
         return Signal(part, self.fs)
 
     def _scanned(self) -> Extent:
-        if self._extent is None:
-            with self._lock:
-                self._extent = self._extent or self._read(None)[1]
-        return self._extent
+        with self._lock:
+            self._extent = self._extent or self._read(None)[1]
+            return self._extent
 
     def _levelled(self, rate: int) -> Floats:
         out, self._extent = self._read(rate)

@@ -49,7 +49,7 @@ class StreamedSignal(Signal):
             for first in range(max(position, start), stop, _PADDING_BLOCK):
                 yield np.zeros(min(stop - first, _PADDING_BLOCK), np.float32)
 
-        self._derived = {}  # The part makes its own copies, and both might not fit.
+        self._copies = {}  # The part makes its own, and both might not fit.
         part = StreamedSignal(read_part, self.fs)
         part._length = stop - start
         return part
