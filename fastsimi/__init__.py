@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .metrics.table import METRICS as METRICS
     from .twin.model import TwinHMM as TwinHMM
     from .twin.scorer import blind as blind
+    from .twin.texts import word_accuracy as word_accuracy
     from .twin.training import train as train
 
 # Names load on first use, which keeps Numba's import away from `fastsimi --help`.
@@ -31,6 +32,7 @@ _HOMES = {
     "TwinHMM": "twin.model",
     "blind": "twin.scorer",
     "train": "twin.training",
+    "word_accuracy": "twin.texts",
 }
 _SUBMODULES = ("compat", "corpus", "evaluation", "plots", "reference", "stimuli")
 

@@ -6,6 +6,7 @@ import click
 
 from ..errors import InputError
 from .bench import bench
+from .blind import blind
 from .demo import demo
 from .evaluate import evaluate
 from .merge import merge
@@ -13,6 +14,7 @@ from .mix import mix
 from .plot import plot
 from .score import score
 from .srt import srt
+from .train import train
 
 
 class _UserMistake(click.ClickException):
@@ -42,6 +44,7 @@ def main() -> None:
 
 
 main.add_command(bench)
+main.add_command(blind)
 main.add_command(demo)
 main.add_command(evaluate)
 main.add_command(merge)
@@ -49,3 +52,4 @@ main.add_command(mix)
 main.add_command(plot)
 main.add_command(score)
 main.add_command(srt)
+main.add_command(train)

@@ -2,10 +2,12 @@
 
 from .figure import save_figure
 from .listeners import plot_evaluation
+from .synthesis import plot_synthesis
 from .utterance import plot_simi
 
 __all__ = [
     "plot_evaluation",
     "plot_simi",
+    "plot_synthesis",
     "save_figure",
 ]

@@ -95,15 +95,19 @@ class TwinHMM(ABC):
     def align(self, degraded: ArrayLike, fs: int, transcript: str | None = None) -> Alignment:
         """The state posteriors, given the transcript or else the recognised words."""
         with _refusing():
-            signal = Signal(as_mono("degraded", degraded), check_rate(fs))
-            check_signal(signal, self.longest)
-            if signal.silent:
-                raise Unscorable("silent", "the signal is silent")
-            return self._align(analyse(signal), transcript)
+            return self._align(self._analyse("degraded", degraded, fs), transcript)
 
     def synthesise(self, degraded: ArrayLike, fs: int, transcript: str | None = None) -> Floats:
         """The model's estimate of the clean speech: STOI's (15, frames) band amplitudes."""
         return self._synthesise(self.align(degraded, fs, transcript))[STOI_ROWS]
+
+    def _analyse(self, name: str, samples: ArrayLike, fs: int) -> Analysis:
+        with _refusing():
+            signal = Signal(as_mono(name, samples), check_rate(fs))
+            check_signal(signal, self.longest, f"the {name} signal")
+            if signal.silent:
+                raise Unscorable("silent", f"the {name} signal is silent")
+            return analyse(signal)
 
     def _synthesise(self, alignment: Alignment) -> Floats:
         means = self._synthesis_means(alignment.condition)

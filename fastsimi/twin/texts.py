@@ -29,3 +29,24 @@ def as_texts(transcripts: Texts | None, count: int) -> list[str | None]:
 def folded(word: str) -> str:
     """What spellings of a word have in common, whatever their case and Unicode form."""
     return unicodedata.normalize("NFC", word.casefold())
+
+
+def word_accuracy(said: Texts, heard: Texts) -> float:
+    """1 less the word error rate: substitutions, deletions and insertions, over the words said.
+
+    >>> word_accuracy(["bin blue now", "set red"], ["bin BLUE soon", "set red"])
+    0.8
+    """
+    references = [said] if isinstance(said, str) else list(said)
+    errors = total = 0
+    for texts in zip(references, as_texts(heard, len(references)), strict=True):
+        right, found = (folded(text or "").split() for text in texts)
+        row = list(range(len(found) + 1))
+        for i, word in enumerate(right, 1):
+            above, row = row, [i]
+            for j, other in enumerate(found):
+                row.append(min(above[j] + (word != other), above[j + 1] + 1, row[j] + 1))
+        errors, total = errors + row[-1], total + len(right)
+    if not total:
+        raise InputError("said holds no words")
+    return 1 - errors / total

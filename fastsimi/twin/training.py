@@ -2,7 +2,7 @@
 
 import numbers
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..signals.batch import Audio, as_batch, as_mono
+from ..signals.frames import RATE
 from ..signals.signal import Signal, check_rate
 from ..signals.threads import usable_threads
 from ..stimuli import NOISE_KINDS
-from .material import CLEAN, Noise, Plan, Recording, Step, check_noises
+from .material import CLEAN, Mixer, Noise, Plan, Recording, Step, check_noises, clean_speech, usable
 from .model import TwinHMM
-from .texts import Texts, as_texts
+from .scorer import BlindScorer
+from .texts import Texts, as_texts, word_accuracy
 from .word_training import train_words
 
 DEFAULT_SNRS = tuple(range(-10, 7, 2))
@@ -33,6 +35,27 @@ def train_recordings(recordings: Sequence[Recording], plan: Plan) -> TwinHMM:
     if all(recording.transcript is None for recording in recordings):
         raise InputError("training needs transcripts")
     return train_words(recordings, plan)
+
+
+def dev_accuracies(
+    model: TwinHMM, recordings: Sequence[Recording], plan: Plan
+) -> Iterator[tuple[str, float]]:
+    """Word accuracy on held-out recordings: as they are, and in each of the plan's noises."""
+    keys = [recording.key for recording in recordings]
+    read = usable(lambda r: (clean_speech(r, model.longest), r), recordings, keys, plan)
+    if not read:
+        return
+    speech, kept = zip(*read, strict=True)
+    scorer = BlindScorer(model)
+
+    def hear(mixer: Mixer | None, index: int) -> tuple[str, str]:
+        signal = mixer(index, 0) if mixer else Signal(speech[index], RATE)
+        return kept[index].transcript, str(scorer(signal)["transcript"])
+
+    for name in (CLEAN, *plan.noises):
+        mixer = None if name == CLEAN else Mixer(name, speech, 1, plan._replace(seed=plan.seed + 1))
+        pairs = usable(partial(hear, mixer), range(len(kept)), [r.key for r in kept], plan)
+        yield name, word_accuracy([said for said, _ in pairs], [heard for _, heard in pairs])
 
 
 def train(

@@ -1,0 +1,140 @@
+"""`fastsimi train`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..errors import InputError
+from .corpus_options import channel_option, source_options
+from .options import (
+    INPUT_FILE,
+    OUTPUT_FILE,
+    NumberList,
+    check_outputs,
+    overwrite_option,
+    seed_option,
+)
+
+if TYPE_CHECKING:
+    from ..corpus import Corpus
+    from ..twin.material import Step
+
+
+@click.command()
+@click.argument("corpus")
+@click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="The model file, a .npz.")
+@click.option(
+    "--noise",
+    "noises",
+    multiple=True,
+    metavar="FILE|KIND",
+    help="A condition: a recording of noise, or white, speech-shaped or babble, which are made "
+    "from the corpus and are the default. Repeat it for several, or give none.",
+)
+@click.option(
+    "--snr", type=NumberList(), default="-10:6:2", show_default=True, help="In dB, for mixing."
+)
+@click.option(
+    "--twin",
+    "twins",
+    multiple=True,
+    metavar="[NAME=]CORPUS",
+    help="A condition: noisy recordings of the same utterances, under the same keys. "
+    "With this, no noise is mixed unless --noise names it.",
+)
+@click.option("--dev", metavar="CORPUS", help="Report word accuracy on this transcribed speech.")
+@click.option("--text", type=INPUT_FILE, help="Transcripts, if not in `text` beside the wav.scp.")
+@click.option("--text-column", metavar="NAME", help="A manifest's column of transcripts.")
+@source_options
+@channel_option
+@seed_option
+@click.option(
+    "-j",
+    "--threads",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="Default: the cores that this process may use. The model does not depend on it.",
+)
+@overwrite_option
+def train(
+    corpus: str,
+    output: Path,
+    noises: tuple[str, ...],
+    snr: tuple[float, ...],
+    twins: tuple[str, ...],
+    dev: str | None,
+    text: Path | None,
+    text_column: str | None,
+    segments: Path | None,
+    channel: Any,
+    seed: int,
+    threads: int | None,
+    overwrite: bool,
+    **source: Any,
+) -> None:
+    """Train a twin HMM on clean speech, for `fastsimi blind`.
+
+    CORPUS is a Kaldi-style folder (wav.scp and text), or any other source that `blind` reads.
+    Clean speech is always one of the model's conditions.
+
+    \b
+    Examples:
+      fastsimi train data/train -o model.npz --dev data/dev
+      fastsimi train data/train -o model.npz --noise cafe.wav --noise white --snr=-5:15:5
+      fastsimi train clean/ --text words.txt --twin car=recorded_in_car/ -o model.npz
+    """
+    check_outputs(output, overwrite=overwrite)
+
+    from ..corpus import find_recordings
+    from ..corpus.training import named_noises, training_recordings
+    from ..signals.threads import usable_threads
+    from ..stimuli import NOISE_KINDS
+    from ..twin.material import Plan
+    from ..twin.training import dev_accuracies, train_recordings
+
+    def find(path: str, **options: Any) -> "Corpus":
+        return find_recordings(path, **options, **source)
+
+    named = dict(map(_named_twin, twins))
+    if len(named) < len(twins):
+        raise InputError("two twins have one name: write each as NAME=CORPUS")
+    recordings = training_recordings(
+        find(corpus, text=text or True, text_column=text_column, segments=segments),
+        {name: find(path) for name, path in named.items()},
+        channel,
+    )
+    held_out = []
+    if dev:
+        held_out = training_recordings(find(dev, text=True, text_column=text_column), {}, channel)
+        if not any(recording.transcript for recording in held_out):
+            raise InputError(f"--dev {dev} has no transcripts: put a `text` beside its wav.scp")
+    mixed = named_noises(noises or (() if twins else NOISE_KINDS), channel)
+    plan = Plan(mixed, snr, seed, usable_threads(threads), _show_step, _show_skip)
+
+    click.echo(f"Reading {len(recordings)} utterances", err=True)
+    model = train_recordings(recordings, plan)
+    model.save(output)
+    click.echo(f"Wrote {output}: {str(model).strip('<>')}")
+    for condition, accuracy in dev_accuracies(model, held_out, plan):
+        click.echo(f"Word accuracy on {dev}, {condition}: {accuracy:.1%}")
+
+
+def _named_twin(given: str) -> tuple[str, str]:
+    name, equals, path = given.partition("=")
+    if equals and not Path(given).exists():
+        return name, path
+    whole = Path(given).absolute()
+    return (whole.parent if whole.name == "wav.scp" else whole).stem, given
+
+
+def _show_step(step: "Step") -> None:
+    click.echo(
+        f"{step.condition}: {step.states} states, {step.components} Gaussians, "
+        f"iteration {step.iteration}: log-likelihood {step.log_likelihood:.3f} per frame",
+        err=True,
+    )
+
+
+def _show_skip(key: str, reason: str) -> None:
+    click.echo(f"Skipped {key}: {reason}", err=True)
