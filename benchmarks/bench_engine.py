@@ -1,0 +1,148 @@
+"""SIMI, STOI and ESTOI on lists of real utterances, beside their peers. Times are per pair."""
+
+import functools
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pystoi
+import pytest
+
+import fastsimi
+from fastsimi.kernels.activity import active_starts
+from fastsimi.kernels.correlation import stoi_correlation
+from fastsimi.kernels.resample import resample
+from fastsimi.kernels.spectra import band_envelopes
+from fastsimi.metrics import stoi
+from fastsimi.signals import resampling
+from fastsimi.signals.frames import RATE, SQUARED_WINDOW
+from fastsimi.signals.signal import kernel_samples
+from tests.speech import needs_data, real_pairs
+
+pytestmark = needs_data
+
+COUNT = 120
+pairs = functools.lru_cache(1)(lambda fs: real_pairs(COUNT, fs))
+
+
+@pytest.fixture
+def time_list(timed):
+    def run(case, who, function, fs=16000, rounds=15):
+        clean, degraded = pairs(fs)
+        seconds = sum(map(len, clean)) / fs / COUNT
+        call = functools.partial(function, clean, degraded, fs)
+        return timed(case, who, call, audio_seconds=seconds, per=COUNT, rounds=rounds)
+
+    return run
+
+
+def one_by_one(function, **options):
+    return lambda xs, ys, fs: [function(x, y, fs, **options) for x, y in zip(xs, ys, strict=True)]
+
+
+def batch_pystoi(clean, degraded, fs, extended):
+    """In padded batches of eight utterances of like length, which wastes the least."""
+    stoi = pytest.importorskip("batch_pystoi").stoi
+    scores = np.empty(len(clean))
+    for batch in np.argsort([len(x) for x in clean]).reshape(-1, 8):
+        lengths = [len(clean[i]) for i in batch]
+        x, y = (
+            np.stack([np.pad(signals[i], (0, lengths[-1] - len(signals[i]))) for i in batch])
+            for signals in (clean, degraded)
+        )
+        scores[batch] = stoi(x, y, fs, extended, lengths)
+    return scores
+
+
+@pytest.mark.parametrize("who", ["fastsimi", "pystoi", "batch-pystoi"])
+@pytest.mark.parametrize(
+    ("name", "fs"),
+    [("stoi", 8000), ("stoi", 44100), ("stoi", 48000), ("stoi", 16000), ("estoi", 16000)],
+)
+def test_beside_pystoi(time_list, name, fs, who):
+    function = {
+        "fastsimi": functools.partial(getattr(fastsimi, name), threads=1),
+        "pystoi": one_by_one(pystoi.stoi, extended=name == "estoi"),
+        "batch-pystoi": functools.partial(batch_pystoi, extended=name == "estoi"),
+    }[who]
+    time_list(
+        f"{name.upper()}, {fs / 1000:g} kHz", who, function, fs, 15 if who == "fastsimi" else 2
+    )
+
+
+@pytest.mark.parametrize("who", ["fastsimi", "reference", "STOI"])
+def test_simi(time_list, who):
+    function = {
+        "fastsimi": functools.partial(fastsimi.simi, threads=1),
+        "reference": one_by_one(fastsimi.reference.simi),
+        "STOI": functools.partial(fastsimi.stoi, threads=1),
+    }[who]
+    time_list("SIMI, 16 kHz", who, function, rounds=2 if who == "reference" else 15)
+
+
+@pytest.mark.parametrize("who", ["fastsimi", "STOI alone"])
+@pytest.mark.parametrize(
+    ("case", "options"),
+    [
+        ("SIMI, STOI and ESTOI together", {"align": False, "threads": 1}),
+        ("STOI with alignment", {"metrics": "stoi", "threads": 1}),
+    ],
+)
+def test_score(time_list, case, options, who):
+    ours = functools.partial(fastsimi.score, **options)
+    time_list(case, who, ours if who == "fastsimi" else functools.partial(fastsimi.stoi, threads=1))
+
+
+@pytest.mark.parametrize(("who", "threads"), [("fastsimi", 2), ("one thread", 1)])
+def test_two_threads(time_list, who, threads):
+    time_list(
+        "STOI on two threads", who, functools.partial(fastsimi.stoi, threads=threads), rounds=40
+    )
+
+
+@pytest.mark.parametrize("who", ["fastsimi", "its kernels alone"])
+def test_single_call(timed, who):
+    x, y = (next(s for s in signals if len(s) > 64000)[:64000] for signals in pairs(16000))
+    plan, count = resampling.plan_resampling(16000, RATE), 4 * RATE
+    inputs = [(kernel_samples(s), resampling.output_buffer(count, plan)) for s in (x, y)]
+    outputs = [out[:count] for _, out in inputs]
+
+    def kernels():
+        for samples, out in inputs:
+            resample(samples, 0, plan, out, count)
+        starts = active_starts(outputs[0], SQUARED_WINDOW, stoi.DYNAMIC_RANGE_DB)
+        bands = [band_envelopes(out, starts, stoi._FFT, stoi._BANDS, True) for out in outputs]
+        return stoi_correlation(*bands)
+
+    call = functools.partial(fastsimi.stoi, x, y, 16000)
+    found = timed(
+        "One STOI call, 4 s",
+        who,
+        call if who == "fastsimi" else kernels,
+        rounds=2000,
+        audio_seconds=4,
+    )
+    assert found == call()
+
+
+FIRST_SCORE = """
+import numpy, fastsimi
+x = numpy.random.default_rng(0).standard_normal(64000)
+print(fastsimi.{}(x, x[::-1] + x, 16000))
+"""
+
+
+@pytest.mark.parametrize("cached", [False, True])
+@pytest.mark.parametrize("call", ["stoi", "score"])
+def test_first_score_of_a_process(timed, tmp_path, call, cached):
+    timed(
+        f"New process to its first `{call}`, {'cached' if cached else 'compiling'}",
+        "fastsimi",
+        lambda: subprocess.check_output(
+            [sys.executable, "-c", FIRST_SCORE.format(call)],
+            env=os.environ | {"FASTSIMI_CACHE_DIR": str(tmp_path)},
+        ),
+        rounds=5 if cached else 1,
+        warm_up=cached,
+    )
