@@ -21,7 +21,8 @@ def test_the_wheel_holds_one_package_and_runs_the_demo_outside_the_checkout(tmp_
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
     assert [path.name for path in site.iterdir() if path.suffix != ".dist-info"] == ["fastsimi"]
-    assert (site / "fastsimi/py.typed").exists()
+    sources = [path for path in (source / "fastsimi").rglob("*") if path.is_file()]
+    assert [path for path in sources if not (site / path.relative_to(source)).exists()] == []
     environment = os.environ | {"PYTHONPATH": str(site)}
     command = [sys.executable, "-m", "fastsimi", "demo"]
     assert "stoi" in subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)

@@ -24,11 +24,9 @@ _MOST_DOUBT = 50
 # A peak's height over the mean. Between unrelated signals it reaches about 4.
 _SIGNIFICANT = 5.0
 _CLEAR = 8.0
-_SHARP = 16.0
+_SHARP = 12.0
 # A correlation of envelopes that unrelated speech does not reach, given a few syllables.
 _CLEAR_MATCH = 0.6
-# One that reverberant speech does not reach.
-_CLOSE_MATCH = 0.8
 _SHORTEST_ENVELOPE, _LONGEST_ENVELOPE = 3 * RATE // 2, 20 * RATE
 
 
@@ -53,10 +51,12 @@ def find_delay(clean: Signal, degraded: Signal) -> float:
         return 0.0
     evidence = _evidence(x, y, *_SEARCH)
     peak = evidence.max()
-    lag = _waveform_lag(evidence) if peak > _CLEAR else _envelope_lag(x, y, _CLEAR_MATCH)
-    if lag and _CLEAR < peak < _SHARP:
-        # A vocoder leaves chance peaks near the true lag, and its envelopes tell the lag better.
-        lag = _envelope_lag(x, y, _CLOSE_MATCH) or lag
+    lag = _waveform_lag(evidence) if peak > _CLEAR else None
+    if lag != 0 and peak < _SHARP:
+        # A vocoder leaves at most chance peaks near the true lag, and its envelopes tell it better.
+        lag = _envelope_lag(x, y) or lag
+    if not lag:
+        return 0.0
     fs = degraded.fs if lag > 0 else clean.fs
     return round(lag * fs / RATE) / fs
 
@@ -73,7 +73,7 @@ def _waveform_lag(evidence: Floats) -> float:
     return _refined_lag(evidence, first + int(evidence[first : first + _ALIGNED].argmax()))
 
 
-def _envelope_lag(x: Floats, y: Floats, least_match: float) -> float:
+def _envelope_lag(x: Floats, y: Floats) -> float:
     """The lag of the bands' rises and falls, for systems that keep no trace of the waveform."""
     length = min(len(x), len(y), _LONGEST_ENVELOPE)
     if length < _SHORTEST_ENVELOPE:
@@ -84,7 +84,7 @@ def _envelope_lag(x: Floats, y: Floats, least_match: float) -> float:
     match = sliding_window_view(padded, clean.size)[::BANDS] @ clean.ravel()
     best = int(match.argmax())
     lag = _refined_lag(match, best) * HOP
-    clear = match[best] > least_match and match[best] > 1.2 * match[reach]
+    clear = match[best] > _CLEAR_MATCH and match[best] > 1.2 * match[reach]
     return lag if clear and abs(lag) <= _SEARCH[0] + HOP / 2 else 0.0
 
 
