@@ -15,12 +15,11 @@ from .arrays import Floats, Indices
 from .cascade import TINY_POWER, Cascade, Section, at_rest, flushed
 from .hilbert import Shifter, shift_phase, shifted_impulse
 from .jit import inline, kernel, routine
+from .samples import fill_zeros
 from .vector import LANES, Vector, broadcast, load, splat, sqrt, store
 
 #: The resampling filter is so smooth that this many polynomials span each block of its taps.
 MOMENTS = 4
-
-Moments = tuple[Vector, Vector, Vector, Vector]
 
 
 class Filterbank(NamedTuple):
@@ -37,12 +36,12 @@ class Filterbank(NamedTuple):
 
 @inline
 def _section(
-    sample: Vector, added: Vector, state: Section, poles: Floats, index: int
+    sample: Vector, later: Vector, state: Section, poles: Floats, index: int
 ) -> tuple[Vector, Section]:
-    """One step, in which `added` takes the place of `sample` on the straight way through."""
-    out = added + state[0]
+    """One step. `later` is taken off the output two steps on: the sample, and any impulses."""
+    out = sample + state[0]
     first, second = load(poles, 2 * index * LANES), load(poles, (2 * index + 1) * LANES)
-    return out, (state[1] + out * first, out * second - sample)
+    return out, (state[1] + out * first, out * second - later)
 
 
 @inline
@@ -55,18 +54,18 @@ def _step(sample: Vector, state: Cascade, poles: Floats) -> tuple[Vector, Cascad
 
 
 @inline
-def _less(sample: Vector, wiped: Section, impulses: Section) -> Vector:
-    return (sample - wiped[0] * impulses[0]) - wiped[1] * impulses[1]
+def _plus(sample: Vector, wiped: Section, impulses: Section) -> Vector:
+    return (sample + wiped[0] * impulses[0]) + wiped[1] * impulses[1]
 
 
 @inline
 def _step_wiping(
     sample: Vector, state: Cascade, poles: Floats, wiped: Cascade, impulses: Section
 ) -> tuple[Vector, Cascade]:
-    sample, a = _section(sample, _less(sample, wiped[0], impulses), state[0], poles, 0)
-    sample, b = _section(sample, _less(sample, wiped[1], impulses), state[1], poles, 1)
-    sample, c = _section(sample, _less(sample, wiped[2], impulses), state[2], poles, 2)
-    sample, d = _section(sample, _less(sample, wiped[3], impulses), state[3], poles, 3)
+    sample, a = _section(sample, _plus(sample, wiped[0], impulses), state[0], poles, 0)
+    sample, b = _section(sample, _plus(sample, wiped[1], impulses), state[1], poles, 1)
+    sample, c = _section(sample, _plus(sample, wiped[2], impulses), state[2], poles, 2)
+    sample, d = _section(sample, _plus(sample, wiped[3], impulses), state[3], poles, 3)
     return sample, (a, b, c, d)
 
 
@@ -81,13 +80,22 @@ def _final_state(signal: Floats, poles: Floats, memory: int, block: int) -> Casc
 
 
 @inline
-def _spread(moments: Moments, taps: Floats, out: Floats, at: int) -> None:
+def _add_block(envelope: Floats, basis: Floats, taps: Floats, out: Floats, at: int) -> None:
     """Add a block's share to each output that it reaches."""
+    a = b = c = d = splat(0.0)
+    last = len(basis) - 1
+    for i in range(last // 2 + 1):
+        # The polynomials are even and odd by turns, so the block can be folded in two.
+        early, late = load(envelope, i * LANES), load(envelope, (last - i) * LANES)
+        a += (early + late) * broadcast(basis, i * MOMENTS)
+        b += (early - late) * broadcast(basis, i * MOMENTS + 1)
+        c += (early + late) * broadcast(basis, i * MOMENTS + 2)
+        d += (early - late) * broadcast(basis, i * MOMENTS + 3)
     for i in range(len(taps)):
-        share = moments[0] * broadcast(taps, i * MOMENTS)
-        for order in range(1, MOMENTS):
-            share += moments[order] * broadcast(taps, i * MOMENTS + order)
-        store(out, at + i * LANES, load(out, at + i * LANES) + share)
+        share = load(out, at + i * LANES) + a * broadcast(taps, i * MOMENTS)
+        share += b * broadcast(taps, i * MOMENTS + 1)
+        share += c * broadcast(taps, i * MOMENTS + 2)
+        store(out, at + i * LANES, share + d * broadcast(taps, i * MOMENTS + 3))
 
 
 @routine
@@ -108,7 +116,7 @@ def _group_envelopes(
         count = min(block, signal.size - start)
         for i in range(count):
             at = lead + start + i
-            impulses = broadcast(impulse, at + 1), broadcast(impulse, at)
+            impulses = broadcast(impulse, at + 2), broadcast(impulse, at + 1)
             value, imaginary = _step_wiping(
                 broadcast(shifted, at), imaginary, poles, wiped, impulses
             )
@@ -116,17 +124,13 @@ def _group_envelopes(
         imaginary = flushed(imaginary)
         if start < 0:
             continue
-        a = b = c = d = splat(0.0)
         for i in range(count):
             value, real = _step(broadcast(signal, start + i), real, poles)
-            envelope = sqrt(value * value + load(squares, i * LANES))
-            a += envelope * broadcast(basis, i * MOMENTS)
-            b += envelope * broadcast(basis, i * MOMENTS + 1)
-            c += envelope * broadcast(basis, i * MOMENTS + 2)
-            d += envelope * broadcast(basis, i * MOMENTS + 3)
+            store(squares, i * LANES, sqrt(value * value + load(squares, i * LANES)))
         real = flushed(real)
+        fill_zeros(squares, count * LANES, squares.size)
         period, phase = divmod(start // block, len(bank.taps))
-        _spread((a, b, c, d), bank.taps[phase], out, period * LANES)
+        _add_block(squares, basis, bank.taps[phase], out, period * LANES)
 
 
 @kernel
@@ -136,7 +140,7 @@ def hilbert_envelopes(signal: Floats, bank: Filterbank) -> Floats:
     count = -(-signal.size // (blocks * len(bank.basis)))
     lead = bank.memories[0]
     shifted = shift_phase(signal, lead, lead + signal.size, bank.shifter)
-    impulse = shifted_impulse(signal.size, lead + 1, lead + 1 + signal.size)
+    impulse = shifted_impulse(signal.size, lead, lead + signal.size + 2)
     squares = np.empty(len(bank.basis) * LANES, np.float32)
     out = np.zeros((len(bank.poles), count + reached, LANES), np.float32)
     for group in range(len(out)):
