@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from .metrics.api import simi as simi
     from .metrics.api import simi_detail as simi_detail
     from .metrics.api import stoi as stoi
+    from .metrics.comparison import csii_bif as csii_bif
+    from .metrics.comparison import csii_high as csii_high
+    from .metrics.comparison import csii_low as csii_low
+    from .metrics.comparison import csii_mid as csii_mid
+    from .metrics.comparison import ncm as ncm
+    from .metrics.comparison import nsec as nsec
     from .metrics.simi import SimiDetail as SimiDetail
     from .metrics.table import METRICS as METRICS
     from .twin.model import TwinHMM as TwinHMM
@@ -27,6 +33,12 @@ _HOMES = {
     "simi": "metrics.api",
     "simi_detail": "metrics.api",
     "stoi": "metrics.api",
+    "csii_bif": "metrics.comparison",
+    "csii_high": "metrics.comparison",
+    "csii_low": "metrics.comparison",
+    "csii_mid": "metrics.comparison",
+    "ncm": "metrics.comparison",
+    "nsec": "metrics.comparison",
     "SimiDetail": "metrics.simi",
     "METRICS": "metrics.table",
     "TwinHMM": "twin.model",

@@ -27,7 +27,8 @@ from .vector import (
 )
 
 # The second pass needs the degraded spectra again. Beyond this many floats they are recomputed.
-_KEPT_POWERS = 1 << 22
+KEPT_POWERS = 1 << 22
+_ZERO_LEVEL = 1e-50
 _PER_NEPER = 1 / (3 * math.log(10))
 
 
@@ -57,7 +58,7 @@ def _energy(signal: Floats, start: int, stop: int) -> float:
 def quarter_hop_energies(signal: Floats, width: int) -> tuple[Doubles, float]:
     """The energy of all frames but the last, and of a frame at the signal's mean power.
 
-    They are summed in doubles, so that only a frame of zeros has none.
+    A frame counts as zeros where it lies so far below the mean that floats are about to run out.
     """
     hop = width // 4
     hops = np.empty(signal.size // hop)
@@ -65,11 +66,13 @@ def quarter_hop_energies(signal: Floats, width: int) -> tuple[Doubles, float]:
     for i in range(hops.size):
         hops[i] = _energy(signal, i * hop, (i + 1) * hop)
         whole += hops[i]
+    mean = whole * width / signal.size
     frames = np.empty(max((signal.size - width) // hop, 0))
     for i in range(frames.size):
         rest = _energy(signal, (i + 4) * hop, i * hop + width)
-        frames[i] = hops[i] + hops[i + 1] + hops[i + 2] + hops[i + 3] + rest
-    return frames, whole * width / signal.size
+        energy = hops[i] + hops[i + 1] + hops[i + 2] + hops[i + 3] + rest
+        frames[i] = energy if energy > _ZERO_LEVEL * mean else 0.0
+    return frames, mean
 
 
 @inline
@@ -137,7 +140,7 @@ def _select(
         frame = frames[min(first + lane, frames.size - 1)]
         starts[lane] = frame * hop
         lanes[lane] = first + lane < frames.size
-        lanes[LANES + lane] = 1.0 / math.sqrt(energies[frame] + 1e-76)
+        lanes[LANES + lane] = 1.0 / math.sqrt(energies[frame]) if energies[frame] else 0.0
 
 
 @kernel
@@ -150,7 +153,7 @@ def coherence_index(
     """
     points, bands = plan.fft.half.slots.size, plan.importance.size
     groups, row = (frames.size + LANES - 1) // LANES, plan.bins * LANES
-    kept = min(groups, _KEPT_POWERS // row)
+    kept = min(groups, KEPT_POWERS // row)
     x, y = np.empty(points * POINT, np.float32), np.empty(points * POINT, np.float32)
     powers = np.empty((kept + 1, row), np.float32)
     shaped = np.zeros((2, row + 3 * LANES), np.float32)

@@ -10,6 +10,7 @@ from .blind import blind
 from .demo import demo
 from .evaluate import evaluate
 from .merge import merge
+from .metrics import metrics
 from .mix import mix
 from .plot import plot
 from .score import score
@@ -48,6 +49,7 @@ main.add_command(blind)
 main.add_command(demo)
 main.add_command(evaluate)
 main.add_command(merge)
+main.add_command(metrics)
 main.add_command(mix)
 main.add_command(plot)
 main.add_command(score)

@@ -21,6 +21,8 @@ class Metric(NamedTuple):
     rate: Callable[[int], int]
     #: Raises `Unscorable` where the metric is undefined. Any finite pair must be safe to pass.
     compute: Callable[[Pair], float]
+    #: What the clean signal must hold.
+    needs: str
     checked_against: str
 
     @property
@@ -38,7 +40,7 @@ def _own_rate(fs: int) -> int:
     return fs
 
 
-_STORED = "stored scores of pysepm and Loizou's MATLAB code"
+_STORED = "stored scores of pysepm"
 _TWIN_ONLY = "fastsimi.reference only, not its authors' code"
 
 METRICS = {
@@ -51,6 +53,7 @@ METRICS = {
             high=0.2,
             rate=_frame_rate,
             compute=Simi(),
+            needs="30 active frames (0.4 s of speech)",
             checked_against="fastsimi.reference only; no other implementation is known",
         ),
         Metric(
@@ -60,6 +63,7 @@ METRICS = {
             high=1.0,
             rate=_frame_rate,
             compute=stoi.stoi,
+            needs="30 active frames (0.4 s of speech)",
             checked_against="pystoi 0.4.1",
         ),
         Metric(
@@ -69,6 +73,7 @@ METRICS = {
             high=1.0,
             rate=_frame_rate,
             compute=stoi.estoi,
+            needs="30 active frames (0.4 s of speech)",
             checked_against="pystoi 0.4.1",
         ),
         Metric(
@@ -78,6 +83,7 @@ METRICS = {
             high=1.0,
             rate=_own_rate,
             compute=csii.csii_high,
+            needs="2 frames at or above its mean power",
             checked_against=_STORED,
         ),
         Metric(
@@ -87,6 +93,7 @@ METRICS = {
             high=1.0,
             rate=_own_rate,
             compute=csii.csii_mid,
+            needs="2 frames 0 to 10 dB below its mean power",
             checked_against=_STORED,
         ),
         Metric(
@@ -96,6 +103,7 @@ METRICS = {
             high=1.0,
             rate=_own_rate,
             compute=csii.csii_low,
+            needs="2 frames over 10 dB below its mean power",
             checked_against=_STORED,
         ),
         Metric(
@@ -105,6 +113,7 @@ METRICS = {
             high=1.0,
             rate=_own_rate,
             compute=csii.csii_bif,
+            needs="2 frames 0 to 10 dB below its mean power",
             checked_against=_TWIN_ONLY,
         ),
         Metric(
@@ -114,6 +123,7 @@ METRICS = {
             high=1.0,
             rate=ncm.analysis_rate,
             compute=ncm.ncm,
+            needs="0.4 s of sound",
             checked_against=_STORED,
         ),
         Metric(
@@ -123,6 +133,7 @@ METRICS = {
             high=1.0,
             rate=lambda _: nsec.RATE,
             compute=nsec.nsec,
+            needs="0.4 s of sound",
             checked_against=_TWIN_ONLY,
         ),
     )

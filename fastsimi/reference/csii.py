@@ -7,7 +7,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from ..metrics.importance import CENTRES, IMPORTANCE, WIDTHS
-from .importance import transmission_index
+from .importance import Array, transmission_index
+
+
+def _frames(signal: Array, width: int, hop: int) -> Array:
+    """All frames but the last, with zeros for those 500 dB below the mean power."""
+    frames = sliding_window_view(signal[:-hop], width)[::hop]
+    return np.where(np.mean(frames**2, 1, keepdims=True) > 1e-50 * np.mean(signal**2), frames, 0)
 
 
 def _csii(
@@ -16,7 +22,7 @@ def _csii(
     x, y = np.asarray(clean, np.float64), np.asarray(degraded, np.float64)
     width = math.floor(3 * fs / 100 + 0.5)
     hop, size = width // 4, 2 ** math.ceil(math.log2(2 * width))
-    x_frames, y_frames = (sliding_window_view(s[:-hop], width)[::hop] for s in (x, y))
+    x_frames, y_frames = _frames(x, width, hop), _frames(y, width, hop)
     with np.errstate(divide="ignore"):
         level = 10 * np.log10(np.mean(x_frames**2, axis=1) / np.mean(x**2))
     chosen = (levels_db[0] <= level) & (level < levels_db[1])
