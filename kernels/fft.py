@@ -67,22 +67,51 @@ def _butterfly(data: Floats, at: int, gap: int) -> tuple[Complex, Complex, Compl
     return (ar + br, ai + bi), (cr + di, ci - dr), (ar - br, ai - bi), (cr - di, ci + dr)
 
 
-@routine
+@inline
+def _padded_butterfly(data: Floats, at: int, gap: int) -> tuple[Complex, Complex, Complex, Complex]:
+    """The same where the last two points are zero."""
+    (ar, ai), (br, bi) = load_point(data, at), load_point(data, at + gap)
+    return (ar + br, ai + bi), (ar + bi, ai - br), (ar - br, ai - bi), (ar - bi, ai + br)
+
+
+@inline
+def _store_rotated(
+    data: Floats, at: int, gap: int, bins: tuple[Complex, ...], twiddles: Floats, turn: int
+) -> None:
+    store_point(data, at, bins[0])
+    store_point(data, at + gap, rotate(bins[2], twiddles, turn + 2))
+    store_point(data, at + 2 * gap, rotate(bins[1], twiddles, turn))
+    store_point(data, at + 3 * gap, rotate(bins[3], twiddles, turn + 4))
+
+
+@inline
 def transform(data: Floats, start: int, plan: Fft) -> None:
     """Transform the points from float `start` in place, leaving bin k at `plan.slots[k]`."""
-    twiddles = plan.twiddles
-    stop = start + plan.slots.size * POINT
-    gap, table = (stop - start) >> 2, 0
+    size = plan.slots.size * POINT
+    _remaining_passes(data, start, start + size, size >> 2, plan.twiddles, 0)
+
+
+@inline
+def transform_padded(data: Floats, plan: Fft) -> None:
+    """Transform points whose second half counts as zero, whatever it holds."""
+    quarter = plan.slots.size >> 2
+    gap = quarter * POINT
+    for i in range(quarter):
+        bins = _padded_butterfly(data, i * POINT, gap)
+        _store_rotated(data, i * POINT, gap, bins, plan.twiddles, 6 * i)
+    _remaining_passes(data, 0, 4 * gap, gap >> 2, plan.twiddles, 6 * quarter)
+
+
+@routine
+def _remaining_passes(
+    data: Floats, start: int, stop: int, gap: int, twiddles: Floats, table: int
+) -> None:
     while gap > POINT:
         block = start
         while block < stop:
             at, turn = block, table
             while at < block + gap:
-                zero, one, two, three = _butterfly(data, at, gap)
-                store_point(data, at, zero)
-                store_point(data, at + gap, rotate(two, twiddles, turn + 2))
-                store_point(data, at + 2 * gap, rotate(one, twiddles, turn))
-                store_point(data, at + 3 * gap, rotate(three, twiddles, turn + 4))
+                _store_rotated(data, at, gap, _butterfly(data, at, gap), twiddles, turn)
                 at, turn = at + POINT, turn + 6
             block += 4 * gap
         gap, table = gap >> 2, table + 6 * (gap // POINT)

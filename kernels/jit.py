@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.types import unliteral
 
 from .cache import KernelCache
 
@@ -41,10 +42,18 @@ def routine(function: Function) -> Function:
 
     Without a Python wrapper or reference counts it compiles sooner and is cheaper to call.
     """
-    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=False)(function))
+    return _internal(function, forceinline=False)
 
 
 def inline(function: Function) -> Function:
     """Compile a small routine that is always merged into its caller's loop."""
-    compiled = numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=False, forceinline=True)
-    return cast(Function, compiled(function))
+    return _internal(function, forceinline=True)
+
+
+def _internal(function: Function, forceinline: bool) -> Function:
+    options = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": forceinline}
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    # Numba would compile it anew for every constant that a caller passes.
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda given, named: resolve(tuple(map(unliteral, given)), named)
+    return cast(Function, dispatcher)

@@ -6,15 +6,26 @@ is filtered either directly or, where a cycle has few phases, by fast convolutio
 same taps exactly.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Floats, Indices
 from .fft import POINT, Complex, Fft, load_point, store_point, transform
 from .jit import inline, kernel, routine
-from .samples import Extent, Samples, join_extents, locate_samples, read_samples
-from .tiles import gather_tile, load_tile, scatter_tile, store_tile
+from .samples import (
+    Extent,
+    Samples,
+    extent_of,
+    include,
+    join_extents,
+    locate_samples,
+    no_samples,
+    read_samples,
+    sample_count,
+)
+from .tiles import gather_tile, load_tile, narrow_tile, scatter_tile, store_tile
 from .vector import (
     LANES,
     absolute,
@@ -68,11 +79,31 @@ class Resampler(NamedTuple):
 
 
 @routine
-def _to_rows(staged: Floats, step: int, slots: Indices, rows: Floats) -> None:
+def _turn(source: NDArray[Any], start: int, step: int, slots: Indices, rows: Floats) -> Extent:
+    seen = no_samples()
     for row in range(0, slots.size, LANES):
         for half in (0, LANES):
-            tile = transpose(load_tile(staged, half * step + row, step))
+            tile = transpose(narrow_tile(load_tile(source, start + half * step + row, step)))
             scatter_tile(rows, half, slots, row, tile)
+            a, b, c, d, e, f, g, h = tile
+            seen = include(include(seen, a, b, c, d), e, f, g, h)
+    return extent_of(seen)
+
+
+@routine
+def _to_rows(
+    samples: Samples, start: int, step: int, slots: Indices, rows: Floats, edge: Floats
+) -> Extent:
+    """Turn a group into rows. One that overhangs the signal is first padded in `edge`."""
+    if start < 0 or start + edge.size > sample_count(samples):
+        extent = read_samples(samples, start, edge.size, edge)
+        _turn(edge, 0, step, slots, rows)
+        return extent
+    if samples.floats.size:
+        return _turn(samples.floats, start, step, slots, rows)
+    if samples.doubles.size:
+        return _turn(samples.doubles, start, step, slots, rows)
+    return _turn(samples.shorts, start, step, slots, rows)
 
 
 @routine
@@ -185,8 +216,7 @@ def resample(samples: Samples, first: int, plan: Resampler, out: Floats, count: 
 
     `out` needs room for whole groups.
     """
-    span = (STRETCHES - 1) * plan.input_step + plan.direct.inputs.size
-    staged = np.empty(span, np.float32)
+    edge = np.empty((STRETCHES - 1) * plan.input_step + plan.direct.inputs.size, np.float32)
     # Room for either layout, with the spare row that the spectral one leaves after each phase.
     rows = np.empty((plan.direct.inputs.size + plan.cycle) * POINT, np.float32)
     phases = plan.responses.shape[1] * BUNDLE
@@ -194,20 +224,20 @@ def resample(samples: Samples, first: int, plan: Resampler, out: Floats, count: 
         max(plan.output_step, phases * (plan.fft.slots.size + 1)) * POINT, np.float32
     )
     extent = (np.inf, -np.inf)
-    start = first - plan.lead
+    start, step = first - plan.lead, plan.input_step
     for at in range(0, count, STRETCHES * plan.output_step):
-        low, high = read_samples(samples, start, span, staged)
-        extent = join_extents(extent, (low, high))
-        upcoming = locate_samples(samples, start + span, STRETCHES * plan.input_step)
-        start += STRETCHES * plan.input_step
-        if plan.responses.size:
-            _to_rows(staged, plan.input_step, plan.spectral.inputs, rows)
-            _filter_spectrally(rows, plan, filtered, upcoming)
-            _from_rows(filtered, plan.spectral.outputs, out, at)
-            stop = min(count, at + STRETCHES * plan.output_step)
-            if not _falls_below(out, at, stop, max(high, -low) * _NOISE_MARGIN):
-                continue
-        _to_rows(staged, plan.input_step, plan.direct.inputs, rows)
-        _filter_directly(rows, plan, filtered, upcoming)
-        _from_rows(filtered, plan.direct.outputs, out, at)
+        upcoming = locate_samples(samples, start + edge.size, STRETCHES * step)
+        stop = min(count, at + STRETCHES * plan.output_step)
+        for spectrally in range(min(plan.responses.size, 1), -1, -1):
+            layout = plan.spectral if spectrally else plan.direct
+            low, high = _to_rows(samples, start, step, layout.inputs, rows, edge)
+            extent = join_extents(extent, (low, high))
+            if spectrally:
+                _filter_spectrally(rows, plan, filtered, upcoming)
+            else:
+                _filter_directly(rows, plan, filtered, upcoming)
+            _from_rows(filtered, layout.outputs, out, at)
+            if not (spectrally and _falls_below(out, at, stop, max(high, -low) * _NOISE_MARGIN)):
+                break
+        start += STRETCHES * step
     return extent

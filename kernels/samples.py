@@ -7,7 +7,19 @@ from numpy.typing import NDArray
 
 from .arrays import Doubles, Floats
 from .jit import inline, kernel, routine
-from .vector import LANES, greatest, load, maximum, minimum, narrow, splat, store, total
+from .vector import (
+    LANES,
+    Vector,
+    broadcast,
+    greatest,
+    load,
+    maximum,
+    minimum,
+    narrow,
+    splat,
+    store,
+    total,
+)
 
 _STEP = 4 * LANES
 
@@ -25,6 +37,7 @@ class Samples(NamedTuple):
 
 #: The least and greatest of some samples. The greatest is NaN if any sample is not finite.
 Extent = tuple[float, float]
+_Seen = tuple[Vector, Vector, Vector]
 
 
 @inline
@@ -43,29 +56,43 @@ def join_extents(a: Extent, b: Extent) -> Extent:
     return (a[0] if a[0] < b[0] else b[0]), (a[1] if a[1] > b[1] or a[1] != a[1] else b[1])
 
 
+@inline
+def no_samples() -> _Seen:
+    return splat(np.inf), splat(-np.inf), splat(0.0)
+
+
+@inline
+def include(seen: _Seen, a: Vector, b: Vector, c: Vector, d: Vector) -> _Seen:
+    low, high, zero_if_finite = seen
+    return (
+        minimum(low, minimum(minimum(a, b), minimum(c, d))),
+        maximum(high, maximum(maximum(a, b), maximum(c, d))),
+        zero_if_finite + ((a + b) + (c + d)) * 0.0,
+    )
+
+
+@inline
+def extent_of(seen: _Seen) -> Extent:
+    return np.float64(-greatest(-seen[0])), np.float64(greatest(seen[1]) + total(seen[2]))
+
+
 @routine
-def _convert(
-    source: NDArray[Any], start: int, stop: int, gain: float, out: Floats, shift: int
-) -> Extent:
-    low, high, zero_if_finite = splat(np.inf), splat(-np.inf), splat(0.0)
+def _convert(source: NDArray[Any], start: int, stop: int, out: Floats, shift: int) -> Extent:
+    seen = no_samples()
     tail = stop - (stop - start) % _STEP
     for i in range(start, tail, _STEP):
-        a = narrow(load(source, i)) * gain
-        b = narrow(load(source, i + LANES)) * gain
-        c = narrow(load(source, i + 2 * LANES)) * gain
-        d = narrow(load(source, i + 3 * LANES)) * gain
+        a, b = narrow(load(source, i)), narrow(load(source, i + LANES))
+        c, d = narrow(load(source, i + 2 * LANES)), narrow(load(source, i + 3 * LANES))
         store(out, i + shift, a)
         store(out, i + shift + LANES, b)
         store(out, i + shift + 2 * LANES, c)
         store(out, i + shift + 3 * LANES, d)
-        low = minimum(low, minimum(minimum(a, b), minimum(c, d)))
-        high = maximum(high, maximum(maximum(a, b), maximum(c, d)))
-        zero_if_finite += ((a + b) + (c + d)) * 0.0
+        seen = include(seen, a, b, c, d)
     for i in range(tail, stop):
-        out[i + shift] = np.float32(source[i]) * gain
-        a = splat(out[i + shift])
-        low, high, zero_if_finite = minimum(low, a), maximum(high, a), zero_if_finite + a * 0.0
-    return np.float64(-greatest(-low)), np.float64(greatest(high) + total(zero_if_finite))
+        a = narrow(broadcast(source, i))
+        out[i + shift] = greatest(a)
+        seen = include(seen, a, a, a, a)
+    return extent_of(seen)
 
 
 @routine
@@ -76,10 +103,10 @@ def read_samples(samples: Samples, first: int, count: int, out: Floats) -> Exten
     fill_zeros(out, 0, min(start - first, count))
     fill_zeros(out, stop - first, count)
     if samples.floats.size:
-        return _convert(samples.floats, start, stop, 1.0, out, -first)
+        return _convert(samples.floats, start, stop, out, -first)
     if samples.doubles.size:
-        return _convert(samples.doubles, start, stop, 1.0, out, -first)
-    return _convert(samples.shorts, start, stop, 2.0**-15, out, -first)
+        return _convert(samples.doubles, start, stop, out, -first)
+    return _convert(samples.shorts, start, stop, out, -first)
 
 
 @inline

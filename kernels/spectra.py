@@ -5,7 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Doubles, Floats, Indices
-from .fft import POINT, Complex, Fft, load_point, plan_fft, rotate, transform, unit_circle
+from .fft import (
+    POINT,
+    Complex,
+    Fft,
+    load_point,
+    plan_fft,
+    rotate,
+    transform,
+    transform_padded,
+    unit_circle,
+)
 from .jit import inline, kernel, routine
 from .samples import fill_zeros
 from .tiles import gather_tile
@@ -69,8 +79,13 @@ def transform_frames(signal: Floats, starts: Indices, plan: RealFft, work: Float
         tile = transpose(gather_tile(signal, time, starts, 0))
         for i in range(LANES):
             store(work, (time + i) * LANES, tile[i] * broadcast(window, time + i))
-    fill_zeros(work, window.size * LANES, plan.half.slots.size * POINT)
-    transform(work, 0, plan.half)
+    points = plan.half.slots.size
+    if window.size <= points:
+        fill_zeros(work, window.size * LANES, points * LANES)
+        transform_padded(work, plan.half)
+    else:
+        fill_zeros(work, window.size * LANES, points * POINT)
+        transform(work, 0, plan.half)
 
 
 @inline

@@ -2,7 +2,7 @@
 
 from .arrays import Floats, Indices
 from .jit import inline
-from .vector import Vector, item, load, store
+from .vector import Vector, item, load, narrow, store
 
 Tile = tuple[Vector, ...]
 
@@ -34,6 +34,12 @@ def gather_tile(array: Floats, at: int, offsets: Indices, first: int) -> Tile:
         load(array, at + item(offsets, first + 6)),
         load(array, at + item(offsets, first + 7)),
     )
+
+
+@inline
+def narrow_tile(tile: Tile) -> Tile:
+    a, b, c, d, e, f, g, h = tile
+    return narrow(a), narrow(b), narrow(c), narrow(d), narrow(e), narrow(f), narrow(g), narrow(h)
 
 
 @inline

@@ -187,9 +187,11 @@ def _widen(_: Any, vector: Any) -> Any:
 
 def _narrow(_: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        convert = builder.sitofp if isinstance(vector.dtype, types.Integer) else builder.fptrunc
         floats = context.get_value_type(_FLOATS)
-        return values[0] if vector == _FLOATS else convert(values[0], floats)
+        if isinstance(vector.dtype, types.Integer):
+            step = ir.Constant(floats, [2.0 ** (1 - vector.dtype.bitwidth)] * LANES)
+            return builder.fmul(builder.sitofp(values[0], floats), step)
+        return values[0] if vector == _FLOATS else builder.fptrunc(values[0], floats)
 
     return _FLOATS(vector), generate
 
@@ -301,7 +303,7 @@ prefetch: Callable[[int], None] = _intrinsic(_prefetch)
 splat: Callable[[Any], Vector] = _intrinsic(_splat)
 #: Floats to doubles.
 widen: Callable[[Vector], Vector] = _intrinsic(_widen)
-#: Doubles, or integers just loaded, to floats.
+#: Doubles to floats, or integers just loaded to floats with a full scale of 1.
 narrow: Callable[[Vector], Vector] = _intrinsic(_narrow)
 sqrt: Callable[[Vector], Vector] = _intrinsic(_sqrt)
 absolute: Callable[[Vector], Vector] = _intrinsic(_absolute)
