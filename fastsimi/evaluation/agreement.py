@@ -37,15 +37,17 @@ def _kendall(x: Values, y: Values, counts: Values) -> Values:
     pairs = counts.sum(axis=1) ** 2 / 2
     x_ties, y_ties, both_ties = (_tied_pairs(ranks, counts) for ranks in (x_ranks, y_ranks, both))
     order = np.argsort(both)
-    discordant = _inversions(y_ranks[order], counts[:, order])
+    discordant = _inversions(y_ranks[order], counts.take(order, axis=1))
     balance = pairs - x_ties - y_ties + both_ties - 2 * discordant
     return _correlation(balance, pairs - x_ties, pairs - y_ties)
 
 
 def _tied_pairs(ranks: NDArray[np.intp], counts: Values) -> Values:
     order = np.argsort(ranks)
-    starts = np.unique(ranks[order], return_index=True)[1]
-    pairs: Values = (np.add.reduceat(counts[:, order], starts, axis=1) ** 2).sum(axis=1) / 2
+    starts = np.flatnonzero(np.diff(ranks[order], prepend=-1))
+    if len(starts) < len(ranks):
+        counts = np.add.reduceat(counts.take(order, axis=1), starts, axis=1)
+    pairs: Values = np.einsum("ij,ij->i", counts, counts) / 2
     return pairs
 
 
@@ -54,10 +56,10 @@ def _inversions(ranks: NDArray[np.intp], counts: Values) -> Values:
     total = np.zeros(len(counts))
     for bit in range(int(ranks.max()).bit_length()):
         order = np.argsort(ranks >> (bit + 1), kind="stable")
-        prefixes, weights = ranks[order] >> (bit + 1), counts[:, order]
+        prefixes, weights = ranks[order] >> (bit + 1), counts.take(order, axis=1)
         high = weights * (ranks[order] >> bit & 1)
         high_before = high.cumsum(axis=1) - high
-        high_before -= high_before[:, np.searchsorted(prefixes, prefixes)]
+        high_before -= high_before.take(np.searchsorted(prefixes, prefixes), axis=1)
         total += np.einsum("ij,ij->i", weights - high, high_before)
     return total
 

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import TypeAlias
 
 from ..errors import InputError
 from .listeners import RESULT_NAMES
@@ -16,7 +18,8 @@ FOLDER = "folder"
 KEY_NAMES = ("key", "file", "filename", "id", "utterance", "stimulus", "condition")
 
 
-class Join(NamedTuple):
+@dataclass(frozen=True)
+class Join:
     """The rows of each table under each key, and the columns that the keys come from."""
 
     scores: Rows
@@ -24,7 +27,7 @@ class Join(NamedTuple):
     score_columns: list[str]
     listener_columns: list[str]
 
-    @property
+    @cached_property
     def shared(self) -> list[Key]:
         """The keys that both tables have, in an order that does not depend on their rows'."""
         return sorted(key for key in self.scores.keys() & self.listeners.keys() if all(key))
@@ -100,8 +103,9 @@ def _join_on(scores: Sheet, listeners: Sheet, pairs: list[tuple[str, str]]) -> J
     ours, theirs = [], []
     for score_column, listener_column in pairs:
         a, b = scores.cells[score_column], listeners.cells[listener_column]
-        if labels(a) == a:  # Otherwise spelling tells files apart, such as 1.1 and 1.10.
-            b = labels(a + b)[len(a) :]
+        # Unless spelling is what tells two files apart, such as 1.1 and 1.10.
+        if not set(b) <= set(a) and (respelled := labels(a + b))[: len(a)] == a:
+            b = respelled[len(a) :]
         ours.append(a)
         theirs.append(b)
     return Join(_rows(ours), _rows(theirs), [a for a, _ in pairs], [b for _, b in pairs])

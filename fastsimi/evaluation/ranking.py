@@ -87,7 +87,7 @@ def _estimates(
     """Pearson, RMSE and Kendall, each a mean over the parts in which it is defined."""
 
     def figures(counts: Values) -> Values:
-        each = [agreement(log_odds[part], listeners[part], counts[:, part]) for part in parts]
+        each = [agreement(log_odds[part], listeners[part], counts.take(part, 1)) for part in parts]
         with np.errstate(invalid="ignore"):
             means: Values = np.nansum(each, axis=0) / np.isfinite(each).sum(axis=0)
         return means

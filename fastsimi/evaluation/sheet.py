@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -57,7 +58,8 @@ class Sheet(Table):
 
     def holds_numbers(self, column: str, rows: Iterable[int]) -> bool:
         """Whether a column is meant to hold numbers, even if a few are mistyped."""
-        cells = [cell for row in rows if not is_missing(cell := self.cells[column][row])]
+        filled = (cell for row in rows if not is_missing(cell := self.cells[column][row]))
+        cells = list(islice(filled, 1000))
         numbers = sum(as_decimal(re.split("[%/]", cell)[0]) is not None for cell in cells)
         return 2 * numbers > len(cells)
 

@@ -1,6 +1,7 @@
 """The whole comparison of a table of scores with a listening test."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -105,7 +106,8 @@ def evaluate(
     # Every metric is judged on the same files, or their figures could not be compared.
     scored = np.isfinite(np.sum(list(values.values()), axis=0))
     gaps = " or ".join(name for name in values if np.isnan(values[name][our_rows]).any())
-    joined = joined._replace(
+    joined = replace(
+        joined,
         scores=_usable(joined.scores, shared, scored, f"scores without {gaps}", notes),
         listeners=_usable(
             joined.listeners, shared, np.isfinite(results.fractions), "unanswered", notes

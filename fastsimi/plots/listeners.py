@@ -16,7 +16,8 @@ def plot_evaluation(evaluation: Evaluation) -> "Figure":
     count, conditions = len(evaluation.ranking), evaluation.conditions
     columns = 2 if count == 4 else min(count, 3)
     rows = -(-count // columns)
-    figure = new_figure(3.1 * columns + 0.6, 2.7 * rows + 0.2)
+    figure = new_figure(3.1 * columns + 0.6, 2.4 * rows + 0.5)
+    figure.suptitle("Curves fitted, figures cross-validated", fontsize=10)
     crowded = len(conditions.names) > 200
     for index, entry in enumerate(evaluation.ranking):
         axes = figure.add_subplot(rows, columns, index + 1)
@@ -30,10 +31,8 @@ def plot_evaluation(evaluation: Evaluation) -> "Figure":
         axes.set_ylim(-3, 103)
         if index % columns == 0:
             axes.set_ylabel("Words correct (%)")
-        axes.set_title(
-            f"Cross-validated r {entry.cv_pearson.value:.3f}, "
-            f"RMSE {100 * entry.cv_rmse.value:.1f} %",
-            fontsize=9,
-        )
+        figures = f"r {entry.cv_pearson.value:.3f}\nRMSE {100 * entry.cv_rmse.value:.1f} %"
+        side, across = ("right", 0.97) if entry.curve.a <= 0 else ("left", 0.03)
+        axes.text(across, 0.05, figures, ha=side, fontsize=9, transform=axes.transAxes)
         axes.grid(alpha=0.3)
     return figure
