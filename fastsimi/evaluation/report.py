@@ -32,11 +32,13 @@ def ranking_text(ranking: Sequence[Performance], conditions: int, folds: int) ->
         rows.append([str(rank), entry.metric, "cross-validated", *figures[:3]])
         rows.append(["", "", "fitted", *figures[3:]])
     how = "pooled, being small" if folds_are_pooled(conditions, folds) else "averaged"
+    # A fitted curve makes every correlation positive, which would hide a metric that points wrong.
+    falling = ", ".join(entry.metric for entry in ranking if entry.curve.a > 0)
     return (
         f"{aligned(rows)}\n\n"
         f"{conditions} conditions, {folds} folds ({how}), ranked by cross-validated RMSE.\n"
         "RMSE is a fraction of the words. Brackets hold 95 % bootstrap intervals."
-    )
+    ) + f"\nHigher scores go with fewer words correct: {falling}." * bool(falling)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

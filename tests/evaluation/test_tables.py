@@ -166,3 +166,9 @@ def test_damaged_tables_only_ever_raise_input_errors(tmp_path):
             assert ((words >= 0) & (words <= 1)).all()
             read += 1
     assert 0 < read < 250
+
+
+def test_the_report_names_a_metric_that_points_the_other_way():
+    heard = {"key": KEYS, "score": WORDS}
+    assert "fewer words" not in str(evaluate(SCORES, heard))
+    assert str(evaluate(SCORES | {"gap": -SCORES["simi"]}, heard)).endswith("correct: gap.")
