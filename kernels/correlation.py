@@ -96,6 +96,23 @@ def stoi_correlation(clean: Floats, degraded: Floats) -> float:
     return min(score / (bands * segments), 1.0)
 
 
+@kernel
+def segment_correlations(clean: Floats, degraded: Floats) -> Floats:
+    """The (bands, segments) terms whose mean is `stoi_correlation`."""
+    bands, frames = clean.shape
+    segments = frames - SEGMENT + 1
+    envelopes = np.empty(2 * clean.size + LANES, np.float32)
+    clipped = np.empty(SEGMENT * LANES, np.float32)
+    out = np.empty(bands * segments + LANES, np.float32)
+    _join(clean, degraded, envelopes)
+    for band in range(bands):
+        for first in range(0, segments, LANES):
+            at = band * frames + first
+            correlations = _clipped_correlation(envelopes, at, clean.size + at, clipped)
+            store(out, band * segments + first, correlations)
+    return out[: bands * segments].reshape(bands, segments)
+
+
 @routine
 def _normalise_row(envelopes: Floats, at: int, out: Floats, to: int) -> None:
     """Write one band's segments with zero mean and unit norm, or as zeros where they are flat."""
