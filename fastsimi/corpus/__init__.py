@@ -9,6 +9,7 @@ from .reading import Reader
 from .run import Workers, score_corpus
 from .sources import find_pairs, find_recordings
 from .summary import Mean, Summary
+from .windows import in_windows
 
 __all__ = [
     "BatchScorer",
@@ -22,6 +23,7 @@ __all__ = [
     "Workers",
     "find_pairs",
     "find_recordings",
+    "in_windows",
     "merge_parts",
     "mix_corpus",
     "score_corpus",

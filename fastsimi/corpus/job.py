@@ -143,7 +143,7 @@ class Job:
 
         def read(recording: Recording | None, found: Found) -> Loaded:
             clip = self._local.reader.clip(recording, found)
-            return load(clip, self.channel, before_long=before_long)
+            return load(clip, self.channel, before_long=before_long, hold=self.paired)
 
         loaded.append(read(item.degraded, files[0]))
         if item.clean is None:

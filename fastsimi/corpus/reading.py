@@ -31,9 +31,16 @@ class Loaded(NamedTuple):
 
 
 def load(
-    clip: Clip, channel: Channel, *, before_long: Callable[[float], None] | None = None
+    clip: Clip,
+    channel: Channel,
+    *,
+    before_long: Callable[[float], None] | None = None,
+    hold: bool = True,
 ) -> Loaded:
-    """Decode a clip. `before_long` hears the seconds of a long one before memory is spent on it."""
+    """Decode a clip. `before_long` hears the seconds of a long one before memory is spent on it.
+
+    Without `hold`, a long one is only checked, for a scorer that reads it again in blocks.
+    """
     with open_audio(clip, channel=channel) as decoder:
         fs, seconds = decoder.fs, decoder.frames / decoder.fs
         if not MIN_RATE <= fs <= MAX_RATE:
@@ -54,10 +61,14 @@ def load(
         with open_audio(clip, channel=channel) as decoder:
             yield from decoder.blocks()
 
-    if before_long:
-        before_long(seconds or MAX_SECONDS)
+    # It is read now either way, so that damage shows here, as it does for a short file.
     signal = StreamedSignal(read_blocks, fs)
-    signal.at(RATE)  # So that damage shows here, as it does for a short file.
+    if hold:
+        if before_long:
+            before_long(seconds or MAX_SECONDS)
+        signal.at(RATE)
+    else:
+        _ = signal.finite
     return Loaded(signal, decoder.channels)
 
 

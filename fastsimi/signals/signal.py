@@ -3,7 +3,7 @@
 import math
 import numbers
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -113,6 +113,10 @@ class Signal:
                 if rate not in copies:
                     copies[rate] = self._levelled(rate)
         return copies[rate]
+
+    def blocks_at(self, rate: int) -> Iterable[Floats]:
+        """`at(rate)` in blocks, but for a power of two. A streamed signal keeps none of them."""
+        return [self.at(rate)]
 
     def derived(self, analyse: Callable[..., Result], *options: Hashable) -> Result:
         """`analyse(self, *options)`, computed once for all metrics and pairs that ask for it."""

@@ -36,6 +36,9 @@ class StreamedSignal(Signal):
             self.at(RATE)  # Only reading tells the length, and nearly every job wants this copy.
         return self._length
 
+    def blocks_at(self, rate: int) -> Iterable[Floats]:
+        return _resampled(self._blocks([]), self.fs, rate) if rate != self.fs else self._blocks([])
+
     def _cut(self, start: int, stop: int) -> Signal:
         read_blocks = self._read_blocks
 

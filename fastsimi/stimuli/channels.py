@@ -73,7 +73,7 @@ def room_response(rng: Generator, fs: int, *, direct_db: float | None = None) ->
 
 def clipped(rng: Generator, samples: Waveform) -> Waveform:
     """Hard or soft clipping, or coarse quantisation."""
-    scaled: Waveform = samples / (np.abs(samples).max() * log_uniform(rng, 0.02, 0.7))
+    scaled: Waveform = samples / ((np.abs(samples).max() or 1) * log_uniform(rng, 0.02, 0.7))
     kind = rng.random()
     if kind < 0.15:
         return np.round(scaled * log_uniform(rng, 1, 10))
@@ -92,7 +92,7 @@ def through_codec(rng: Generator, samples: Waveform, fs: int) -> Waveform:
     container, codec = list(CODECS)[rng.choice(len(CODECS), p=list(CODECS.values()))]
     seconds = len(samples) // fs + 1
     narrow = irfft(rfft(samples, seconds * fs), seconds * _CODEC_RATE)
-    narrow *= log_uniform(rng, 0.1, 0.9) / np.abs(narrow).max()
+    narrow *= log_uniform(rng, 0.1, 0.9) / (np.abs(narrow).max() or 1)
     squeeze = rng.uniform(0.93, 1) if container == "OGG" else None
     file = io.BytesIO()
     soundfile.write(file, narrow, _CODEC_RATE, codec, format=container, compression_level=squeeze)

@@ -16,6 +16,9 @@ from .waveform import Waveform, rms
 
 LONGEST_SECONDS = 8.0
 
+# Ranges of SNR and their shares. Low ones are the hardest to judge, and so get more.
+_SNRS_DB = {(-13, 22): 0.7, (-13, 6): 0.23, (-25, 40): 0.07}
+
 
 class Material(NamedTuple):
     """What clips are made from, all at the rate `fs`."""
@@ -55,7 +58,7 @@ def degraded_pair(rng: Generator, material: Material) -> tuple[Waveform | None, 
     clean = speech = clean_clip(rng, material)
     # A narrow band is usually that of the reference too, as when both are 8 kHz files.
     band = channels.band_limit(rng, fs) if rng.random() < 0.3 else None
-    if rng.random() < 0.04:
+    if rng.random() < 0.05:
         first = like_speech(rng, clean, fs) if rng.random() < 0.2 else None
         noise = soundscape(rng, len(clean), fs, first)
         return None, noise if band is None else channels.filtered(noise, band)
@@ -81,7 +84,7 @@ def degraded_pair(rng: Generator, material: Material) -> tuple[Waveform | None, 
 def _noise(rng: Generator, material: Material, speech: Waveform) -> Waveform:
     """A noise for `speech`, at a random SNR."""
     fs, length, kind = material.fs, len(speech), rng.random()
-    snr = rng.uniform(-13, 22) if rng.random() < 0.93 else rng.uniform(-25, 40)
+    snr = rng.uniform(*list(_SNRS_DB)[rng.choice(len(_SNRS_DB), p=list(_SNRS_DB.values()))])
     if material.noises and rng.random() < 0.4:
         recording = material.noises[int(rng.integers(len(material.noises)))]
         first = noise_excerpt(recording, length, seed=rng)

@@ -7,7 +7,7 @@ import numpy as np
 from ..kernels.activity import frame_energies
 from ..kernels.arrays import Doubles, Floats
 from ..kernels.cepstra import cepstra_with_deltas
-from ..kernels.spectra import band_envelopes, plan_bands, plan_real_fft
+from ..kernels.spectra import Bands, band_envelopes, plan_bands, plan_real_fft
 from ..metrics.stoi import DFT_SIZE
 from ..signals import frames
 from ..signals.frames import BANDS, FRAME, RATE
@@ -27,7 +27,7 @@ ENVELOPES = 2 * BANDS + 1
 class Analysis(NamedTuple):
     """What a twin HMM needs of a signal."""
 
-    mel: Floats  # (MEL_BANDS, frames) powers
+    mel: Floats  # (bands, frames) powers, in the bands that the REC features come from
     envelopes: Floats  # (ENVELOPES, frames) amplitudes
 
 
@@ -39,22 +39,23 @@ def _mel_weights() -> Doubles:
     return np.asarray(np.maximum(1 - abs(bins - edges[1:-1, None]) / (edges[1] - edges[0]), 0))
 
 
-def _plan_weights() -> Doubles:
+def plan_analysis(rec_weights: Doubles) -> Bands:
+    """The SYN bands, followed by the bands from which a kind of model takes its REC features."""
     simi = np.zeros((BANDS, DFT_SIZE // 2 + 1))
     simi[:, :: DFT_SIZE // FRAME] = frames.third_octave_weights(FRAME)
-    return np.concatenate([frames.third_octave_weights(DFT_SIZE), simi, _mel_weights()])
+    return plan_bands(np.concatenate([frames.third_octave_weights(DFT_SIZE), simi, rec_weights]))
 
 
 _FFT = plan_real_fft(frames.WINDOW, DFT_SIZE)
-_BANDS = plan_bands(_plan_weights())
+MEL_ANALYSIS = plan_analysis(_mel_weights())
 _ANGLES = np.pi / MEL_BANDS * np.outer(np.arange(CEPSTRA), np.arange(MEL_BANDS) + 0.5)
 _DCT = (np.sqrt(2 / MEL_BANDS) * np.cos(_ANGLES)).astype(np.float32)
 
 
-def analyse(signal: Signal) -> Analysis:
+def analyse(signal: Signal, plan: Bands = MEL_ANALYSIS) -> Analysis:
     """The bands of every frame of a finite signal."""
     samples = signal.at(RATE)
-    bands = band_envelopes(samples, frames.all_frames(signal), _FFT, _BANDS, False)
+    bands = band_envelopes(samples, frames.all_frames(signal), _FFT, plan, False)
     mel = np.square(bands[LEVEL_ROW:])
     bands[LEVEL_ROW] = np.sqrt(frame_energies(samples, frames.SQUARED_WINDOW))
     return Analysis(mel, bands[:ENVELOPES])

@@ -48,6 +48,23 @@ class Step(NamedTuple):
     components: int
     log_likelihood: float  # per frame
 
+    def __str__(self) -> str:
+        return (
+            f"{self.condition}: {self.states} states, {self.components} Gaussians, "
+            f"iteration {self.iteration}: log-likelihood {self.log_likelihood:.3f} per frame"
+        )
+
+
+class Update(NamedTuple):
+    """How far the training of acoustic units has come."""
+
+    step: int
+    steps: int
+    rmse: float  # against true STOI, on the clips since the last update
+
+    def __str__(self) -> str:
+        return f"step {self.step} of {self.steps}: RMSE against true STOI {self.rmse:.3f}"
+
 
 class Plan(NamedTuple):
     """How to train, and whom to tell."""
@@ -56,9 +73,12 @@ class Plan(NamedTuple):
     snrs: Sequence[float]
     seed: int
     threads: int
-    progress: Callable[[Step], None]
+    progress: Callable[[Step | Update], None]
     #: Told the key of an utterance that cannot be used, and why.
     skip: Callable[[str, str], None]
+    #: For acoustic units: the steps of descent, and whether to leave the built-in model aside.
+    steps: int | None = None
+    from_scratch: bool = False
 
 
 def usable(

@@ -93,36 +93,37 @@ class Network:
         outputs = _affine(weights["bias"], states[-1], weights["output"])
         return Pass(inputs, summary, states, means, hiddens, outputs)
 
+    def no_slopes(self) -> Weights:
+        return {name: np.zeros_like(weight) for name, weight in self.weights.items()}
+
     def backward(
-        self, run: Pass, by_output: Floats, by_state: Floats | None = None
-    ) -> tuple[Weights, Floats]:
-        """A loss's gradient by the weights and by the first state.
+        self, run: Pass, slopes: Weights, by_output: Floats, by_state: Floats | None = None
+    ) -> Floats:
+        """Add a loss's gradient by the weights to `slopes`, and return that by the first state.
 
         It is given by the outputs and, if the loss depends on that too, by the last state.
         """
         flipped, steps = self._flipped, len(by_output)
-        slopes = {
-            "output": product(run.states[-1], by_output, transposed=True),
-            "bias": column_sums(by_output),
-        }
+        add_product(run.states[-1], by_output, slopes["output"], True)
+        slopes["bias"] += column_sums(by_output)
         slope = product(by_output, flipped["output"])
         if by_state is not None:
             slope += by_state
         for block, delay in reversed(list(enumerate(self.layout.delays))):
             state, hidden = run.states[block], run.hidden[block]
-            slopes[f"mix{block}"] = product(hidden, slope, transposed=True)
+            add_product(hidden, slope, slopes[f"mix{block}"], True)
             inner = product(slope, flipped[f"mix{block}"])
             pass_where_positive(hidden, inner)
-            bias = slopes[f"bias{block}"] = column_sums(inner)
-            slopes[f"context{block}"] = product(run.means[block], bias, transposed=True)
+            bias = column_sums(inner)
+            slopes[f"bias{block}"] += bias
+            add_product(run.means[block], bias, slopes[f"context{block}"], True)
             slope += product(bias, flipped[f"context{block}"]) / np.float32(steps)
-            taps = slopes[f"taps{block}"] = np.zeros_like(self.weights[f"taps{block}"])
             for tap, source, target in self._taps(delay, steps):
-                add_product(state[source], inner[target], taps[tap], True)
+                add_product(state[source], inner[target], slopes[f"taps{block}"][tap], True)
                 add_product(inner[target], flipped[f"taps{block}"][tap], slope[source], False)
-        slopes["input"] = product(run.inputs, slope, transposed=True)
-        slopes["summary"] = product(run.summary, column_sums(slope), transposed=True)
-        return slopes, slope
+        add_product(run.inputs, slope, slopes["input"], True)
+        add_product(run.summary, column_sums(slope), slopes["summary"], True)
+        return slope
 
     def by_inputs(self, by_first_state: Floats) -> Floats:
         """Carry the gradient that `backward` gave on to the inputs."""

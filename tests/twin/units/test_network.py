@@ -34,7 +34,8 @@ def test_outputs_and_gradients_agree_with_plain_numpy_and_finite_differences(ste
         outputs, state = plain_forward(values, values["inputs"], summary)
         return (outputs * by_output).sum() + (state * by_state).sum()
 
-    slopes, by_first = network.backward(run, by_output, by_state)
+    slopes = network.no_slopes()
+    by_first = network.backward(run, slopes, by_output, by_state)
     values = {name: w.astype(float) for name, w in (weights | {"inputs": inputs}).items()}
     for name, slope in (slopes | {"inputs": network.by_inputs(by_first)}).items():
         nudge = rng.standard_normal(slope.shape)
@@ -57,5 +58,6 @@ def test_the_optimiser_learns_a_delayed_rectifier():
         target = np.maximum(np.pad(inputs[:-4, :1], ((4, 0), (0, 0))), 0)
         run = network.forward(inputs, np.zeros((1, 3), np.float32))
         error = run.outputs - target
-        network = optimiser.step(network, network.backward(run, error)[0], 0.03 * (1 - step / 400))
+        network.backward(run, slopes := network.no_slopes(), error)
+        network = optimiser.step(network, slopes, 0.03 * (1 - step / 400))
     assert np.mean(error**2) < 0.05 * target.var()

@@ -1,0 +1,60 @@
+"""What the networks see of a clip: a spectrum fine enough to show harmonics, free of gain."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...kernels.arrays import Doubles, Floats
+from ...metrics.stoi import DFT_SIZE
+from ...signals.frames import BANDS, RATE
+from ..features import Analysis, plan_analysis
+
+FINE_BANDS = 80
+SUMMARY = 2 * FINE_BANDS + 1
+#: The recogniser takes one step for two frames, and the calibration one for four.
+PAIR, STEP = 2, 4
+
+
+class Clip(NamedTuple):
+    """Its last frame is repeated to make up a whole number of `STEP`s."""
+
+    spectrum: Floats  # (frames, FINE_BANDS): log amplitudes, relative to each band's mean
+    summary: Floats  # (1, SUMMARY): each band's mean and its noise floor, and a constant
+    envelopes: Floats  # (BANDS, frames): STOI's bands, each relative to its mean
+
+
+def _fine_weights() -> Doubles:
+    """Triangles 39 Hz apart up to 2 kHz and widening up to 4.3 kHz."""
+    order = np.arange(FINE_BANDS + 2)
+    edges = 39.0625 * (order + 1) + 1.25 * np.maximum(order - 50, 0) ** 2
+    hertz = np.fft.rfftfreq(DFT_SIZE, 1 / RATE)
+    return np.array([np.interp(hertz, edges[i : i + 3], [0, 1, 0]) for i in range(FINE_BANDS)])
+
+
+FINE_ANALYSIS = plan_analysis(_fine_weights())
+
+
+def band_levels(amplitudes: Floats) -> Floats:
+    """The mean of each row of (bands, frames). A band that is all but empty stays so."""
+    means = amplitudes.mean(axis=1, keepdims=True)
+    return np.asarray(means + (3e-4 * means.mean() + 1e-30), np.float32)
+
+
+def in_whole_steps(rows: Floats) -> Floats:
+    return np.concatenate([rows, *[rows[:, -1:]] * (-rows.shape[1] % STEP)], axis=1)
+
+
+def clip_of(analysis: Analysis) -> Clip:
+    """STOI ignores each band's gain, so the inputs do too, and no microphone is new to them."""
+    fine, envelopes = np.sqrt(analysis.mel), analysis.envelopes
+    levels = band_levels(fine)
+    logs = in_whole_steps(fine)
+    logs *= 1 / levels
+    logs += 0.01
+    np.log(logs, out=logs)
+    logs += 0.5
+    floors = np.sort(logs[:, ::2], axis=1)[:, logs.shape[1] // 16]
+    shape = np.log(levels[:, 0] / levels.mean())
+    summary = np.concatenate([0.2 * (shape + 1), 0.4 * (floors + 1.5), [1]], dtype=np.float32)
+    observed = in_whole_steps(envelopes[:BANDS] / band_levels(envelopes[:BANDS]))
+    return Clip(np.ascontiguousarray(logs.T), summary[None], observed)

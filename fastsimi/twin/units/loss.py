@@ -1,0 +1,61 @@
+"""What training minimises, for one example, and its gradient by the weights of both networks."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...signals.frames import BANDS
+from .estimator import EVIDENCE, Estimator
+from .examples import Example
+from .network import Weights
+
+# The weight of each term: cross-entropies of units and activity, squared errors of STOI.
+_UNITS, _ACTIVITY, _LOCAL, _WHOLE = 0.4, 1.0, 20.0, 30.0
+_NO_SPEECH = 0.25  # How much a step counts towards a score of 0 if its clip holds only noise.
+_USUAL_FRAMES = 250
+
+
+class Slopes(NamedTuple):
+    recogniser: Weights
+    calibration: Weights
+
+
+def add_slopes(estimator: Estimator, example: Example, slopes: Slopes) -> float:
+    """Returns the estimate less true STOI, or NaN where there is no speech.
+
+    The synthesis is taken as given: no gradient runs back through the HMM.
+    """
+    recognition, _, run, correlations, activity = estimator.estimate(example.clip)
+    frames, steps = len(example.units), len(activity)
+    per_frame = 1 / math.sqrt(frames * _USUAL_FRAMES)  # A longer clip counts for a little more.
+    per_step = per_frame * frames / steps
+
+    local, mass = correlations.mean(axis=1), float(activity.sum()) + 1e-3
+    whole = float((local * activity).sum()) / mass
+    error = whole - example.stoi
+    counted = np.full(steps, _NO_SPEECH, np.float32) if math.isnan(error) else example.activity
+    pull = 0.0 if math.isnan(error) else 2 * _WHOLE * error * per_frame * frames / mass
+    by_correlation = (
+        2 * _LOCAL * per_step * counted[:, None] * (correlations - example.correlations)
+    )
+    by_correlation += pull * activity[:, None]
+    by_output = np.empty_like(run.outputs)
+    by_output[:, :-1] = (
+        by_correlation * (correlations + 0.2) * (1.01 - correlations) / (1.21 * BANDS)
+    )
+    by_output[:, -1] = _ACTIVITY * per_step * (activity - example.activity)
+    by_output[:, -1] += pull * (local - whole) * activity * (1 - activity)
+    by_first = estimator.calibration.backward(run, slopes.calibration, by_output)
+
+    by_state = 0.25 * estimator.calibration.by_inputs(by_first)[:, :-EVIDENCE]
+    by_score = recognition.guesses
+    by_score[np.arange(frames), example.units] -= 1
+    by_score *= _UNITS * per_frame
+    estimator.recogniser.backward(
+        recognition.run,
+        slopes.recogniser,
+        by_score.reshape(recognition.run.outputs.shape),
+        by_state.repeat(2, axis=0),
+    )
+    return error
