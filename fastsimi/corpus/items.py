@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 
-_BLOCK = 1024
+_BLOCK = 64  # Items. So few that they are gone before the garbage collector looks at them.
+_encode = json.JSONEncoder(default=str, check_circular=False, separators=(",", ":")).encode
 
 
 class Recording(NamedTuple):
@@ -60,15 +61,14 @@ class Corpus:
         types: list[set[type]] = [set() for _ in kept]
         digest, items = hashlib.sha256(), iter(items)
         while block := list(islice(items, _BLOCK)):
-            for item in block:
-                if item.key in keys:
-                    raise InputError(f"{name} holds the key {item.key!r} twice: keys must differ")
-                keys.add(item.key)
-                clean = hash(item.clean)
-                (self._shared if clean in cleans else cleans).add(clean)
+            for key, _, clean, _, _, _ in block:
+                if key in keys:
+                    raise InputError(f"{name} holds the key {key!r} twice: keys must differ")
+                keys.add(key)
+                (self._shared if (known := hash(clean)) in cleans else cleans).add(known)
             for column, seen in enumerate(types):
                 seen.update(type(item.kept[column]) for item in block)
-            text = json.dumps(block, default=str, check_circular=False).encode()
+            text = _encode(block).encode()
             digest.update(text)
             self._blocks.append(zlib.compress(text, 1))
         if not keys:
@@ -83,8 +83,9 @@ class Corpus:
         return self._count
 
     def __iter__(self) -> Iterator[Item]:
+        recording = Recording._make
         for key, degraded, clean, *rest in self._fields():
-            yield Item(key, degraded and Recording(*degraded), clean and Recording(*clean), *rest)
+            yield Item(key, degraded and recording(degraded), clean and recording(clean), *rest)
 
     def shares_clean(self, item: Item) -> bool:
         """Whether this item's clean recording serves others too."""

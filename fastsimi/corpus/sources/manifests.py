@@ -54,14 +54,15 @@ class _Manifest:
                 problem = ("unpaired" if clean_column else "unreadable", f"{empty!r} is empty")
             key = self._key(row, line)
             transcript = _text(row.get(self.text)) or None if self.text else None
-            item = Item(key, degraded, clean, transcript, [*map(row.get, self.kept)], problem)
+            kept = [*map(row.get, self.kept)] if self.kept else ()
+            item = Item(key, degraded, clean, transcript, kept, problem)
             yield self._cut(item, row, line) if self.offset or self.duration else item
 
     def _recording(self, row: dict[str, Any], column: str, line: int) -> Recording | None:
         if column in self.blobs:
             return Recording(self.path, self.folder, "parquet", column, line - 1)
-        path = _path(row.get(column))
-        if isinstance(path, str | None):
+        path = row.get(column)
+        if isinstance(path, str) or isinstance(path := _path(path), str | None):
             return Recording(path, self.folder) if path else None
         raise InputError(
             f"{self.path}, line {line}: {column!r} should hold a path, not {path!r:.60}"
