@@ -2,8 +2,9 @@
 
 import gc
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -55,7 +56,7 @@ def run_corpus(
             summary = score_corpus(
                 corpus,
                 scorer,
-                output=output or sys.stdout.buffer,
+                output=output or (_screen(corpus) if sys.stdout.isatty() else sys.stdout.buffer),
                 channel=channel,
                 by=by,
                 shard=shard,
@@ -79,6 +80,31 @@ def report(summary: "Summary", *, rows_on_stdout: bool) -> NoReturn:
     """Print the summary, apart from the rows, and exit."""
     click.echo(str(summary), err=rows_on_stdout)
     sys.exit(FAILED_ROWS if summary.failed else 0)
+
+
+def _screen(corpus: "Corpus") -> Callable[[dict[str, Any]], None]:
+    """Prints rows for the eye: lined up, rounded, and with the reason last."""
+    from ..corpus.summary import printable
+
+    widths: list[int] = []
+
+    def show(row: dict[str, Any]) -> None:
+        row["reason"] = row.pop("reason")
+        if not widths:
+            widths.append(max(3, *(len(item.key) for item in islice(corpus, 1000))))
+            widths.extend(max(len(name), 7) for name in list(row)[1:])
+            line(row)
+        line(map(text, row.values()))
+
+    def text(cell: object) -> str:
+        if isinstance(cell, float):
+            return f"{cell:.4f}" if cell == cell else "-"
+        return printable("" if cell is None else str(cell))
+
+    def line(cells: Iterable[str]) -> None:
+        click.echo("  ".join(map(str.ljust, cells, widths)).rstrip())
+
+    return show
 
 
 @contextmanager

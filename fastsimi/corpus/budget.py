@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import InputError
 
 _SHARE_GB = 0.1
-_GB_PER_HOUR = 0.6  # Of a pair's SIMI, STOI and ESTOI, at any rate.
+_BYTES_A_SAMPLE = 13.5  # Both sides as float32, and their analyses: 0.5 GB an hour at 10 kHz.
 
 
 class MemoryBudget:
@@ -23,9 +23,9 @@ class MemoryBudget:
         self._turn = sharing.Lock()
 
     @contextmanager
-    def reserve(self, seconds: float) -> Iterator[None]:
-        """Wait for room for this much audio. What exceeds the whole budget runs alone."""
-        count = min(self._total, math.ceil(seconds / 3600 * _GB_PER_HOUR / _SHARE_GB))
+    def reserve(self, samples: float) -> Iterator[None]:
+        """Wait for room for a pair of this length as analysed. One over the budget runs alone."""
+        count = min(self._total, math.ceil(samples * _BYTES_A_SAMPLE / 1e9 / _SHARE_GB))
         with self._turn:
             for _ in range(count):
                 self._shares.acquire()

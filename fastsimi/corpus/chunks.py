@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Generator, Iterable
-from concurrent.futures import FIRST_COMPLETED, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, wait
 from itertools import islice
 
 from .job import Entry, Task
@@ -39,6 +39,8 @@ def run_chunks(pool: Pool, tasks: Iterable[Task]) -> Generator[list[Entry], None
                     pending = deque((later, pool.submit(later)) for later, _ in pending)
                     running = {outcome for _, outcome in pending}
                     break
+                except CancelledError as error:
+                    raise ConnectionError("the cluster has gone, or cancelled the work") from error
                 fitting = len(chunk) * pool.chunk_seconds / max(seconds, 1e-6)
                 size = max(1, min(int(fitting), 4 * len(chunk), _LARGEST))
                 yield entries

@@ -13,6 +13,8 @@ import numpy as np
 
 from ..errors import InputError, Unscorable
 from ..files.audio import Channel
+from ..metrics.table import METRICS
+from ..signals.frames import RATE
 from ..signals.rows import Row
 from ..signals.signal import Signal
 from .budget import MemoryBudget
@@ -135,10 +137,11 @@ class Job:
         if item.problem:
             raise Unscorable(*item.problem)
 
-        def before_long(seconds: float) -> None:
+        def before_long(seconds: float, fs: int) -> None:
             nonlocal reserved
             if not reserved:  # Once for both sides: waiting while holding could deadlock.
-                held.enter_context(self.budget.reserve(seconds))
+                rates = {METRICS[name].rate(fs) for name in self.scorer.metrics if name in METRICS}
+                held.enter_context(self.budget.reserve(seconds * sum(rates | {RATE})))
                 reserved = True
 
         def read(recording: Recording | None, found: Found) -> Loaded:

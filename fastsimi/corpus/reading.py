@@ -34,10 +34,10 @@ def load(
     clip: Clip,
     channel: Channel,
     *,
-    before_long: Callable[[float], None] | None = None,
+    before_long: Callable[[float, int], None] | None = None,
     hold: bool = True,
 ) -> Loaded:
-    """Decode a clip. `before_long` hears the seconds of a long one before memory is spent on it.
+    """Decode a clip. `before_long` hears the seconds and rate of a long one before it is held.
 
     Without `hold`, a long one is only checked, for a scorer that reads it again in blocks.
     """
@@ -65,7 +65,7 @@ def load(
     signal = StreamedSignal(read_blocks, fs)
     if hold:
         if before_long:
-            before_long(seconds or MAX_SECONDS)
+            before_long(seconds or MAX_SECONDS, fs)
         signal.at(RATE)
     else:
         _ = signal.finite

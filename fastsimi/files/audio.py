@@ -18,9 +18,10 @@ from ..errors import Unscorable
 Channel = int | Literal["mean"]
 
 MAX_CHANNELS = 64
-# libsndfile cannot read m4a, aac or wma, but such a file deserves a row that says so.
 AUDIO_NAME = re.compile(
-    r"\.(wave?|wavex|w64|rf64|flac|og[ga]|opus|mp3|aif[fc]?|au|snd|caf|sph|nist|voc|m4a|aac|wma)$",
+    r"\.(wave?|wavex|w64|rf64|flac|og[ga]|opus|mp3|aif[fc]?|au|snd|caf|sph|nist|wv[12]|voc"
+    r"|avr|htk|ircam|mat[45]|mpc2k|paf|pvf|sd[2s]|svx|wve|xi"
+    r"|m4a|aac|wma|webm|pcm|raw)$",  # libsndfile cannot read these, which deserves a row.
     re.IGNORECASE,
 )
 _BLOCK = 1 << 20  # Samples decoded at a time, over all channels.
@@ -75,7 +76,7 @@ def open_audio(
     if "\0" in name:
         raise Unscorable("unreadable", f"{name!r} is not a path")
     try:
-        with io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(source) as file:
+        with io.BytesIO(source) if isinstance(source, bytes) else _open(name) as file:
             decoder = Decoder(_member(file, clip) if clip.offset else file, clip, channel)
             try:
                 yield decoder
@@ -83,10 +84,19 @@ def open_audio(
                 decoder.close()
     except OSError as error:
         raise Unscorable("unreadable", f"{name}: {error.strerror or error}") from error
+    except UnicodeEncodeError as error:
+        raise Unscorable("unreadable", f"{name!r} cannot be spelled in this locale") from error
     except soundfile.LibsndfileError as error:
         raise Unscorable("unreadable", f"{name}: {error.error_string}") from error
     except _Refused as error:
         raise Unscorable(error.status, f"{name}: {error.reason}") from None
+
+
+def _open(path: str) -> io.FileIO:
+    def without_waiting(path: str, flags: int) -> int:  # As for a named pipe that nobody writes.
+        return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+    return io.FileIO(path, opener=without_waiting)
 
 
 class _Refused(Unscorable):
@@ -192,7 +202,10 @@ def _plain_wav(file: BinaryIO) -> tuple[int, int, int] | None:
             if (encoding, bits) != (1, 16) or not channels or not fs:
                 return None
             file.seek(at)
-            return fs, channels, min(length or size, size - at) // (2 * channels)
+            # A streamed file may hold more than it claims, too: more than any trailing tags would.
+            if not length or (length >= _STREAMED and size - at > length + (1 << 24)):
+                length = size
+            return fs, channels, min(length, size - at) // (2 * channels)
         at += length + length % 2
     return None
 

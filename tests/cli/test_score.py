@@ -95,15 +95,18 @@ def test_omp_num_threads_limits_the_workers(monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_a_terminal_gets_a_progress_bar():
+@pytest.mark.parametrize(
+    ("options", "shown"),
+    [(["-o", "out.csv"], rb"/3 \["), ([], rb"\na +0\.\d{4} +ok +1\.5000 +0\.0000\r")],
+)
+def test_a_terminal_gets_a_progress_bar_or_a_table(options, shown):
     import termios
 
     screen, terminal = os.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
-    command = [*FASTSIMI, "score", "clean", "noisy", "-o", "out.csv"]
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
-    os.write(terminal, b".")
-    assert b"/3 [" in os.read(screen, 4096)
+    command = [*FASTSIMI, "score", "clean", "noisy", "-m", "stoi", *options]
+    subprocess.run(command, stdout=terminal, stderr=terminal, check=True)
+    assert re.search(shown, os.read(screen, 4096))
     os.close(screen)
     os.close(terminal)
 

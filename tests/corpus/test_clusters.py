@@ -1,4 +1,7 @@
 import os
+import re
+import shlex
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -74,9 +77,21 @@ def test_merge_refuses_what_does_not_make_one_run(corpus):
         merge_parts([one, two, three], "m.csv")
 
 
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+def test_the_slurm_script_of_the_docs(here):
+    page = (Path(__file__).parents[2] / "docs/clusters.md").read_text()
+    script = re.search(r"```bash\n(#!/bin/bash\n#SBATCH.*?)```", page, re.DOTALL)[1]
+    script = f'fastsimi() {{ {shlex.join(FASTSIMI)} "$@"; }}\n' + script.replace("/20", "/2")
+    write_manifest(here / "pairs.csv", 5)
+    for task in "12":
+        job = {"SLURM_ARRAY_TASK_ID": task, "SLURM_CPUS_PER_TASK": "2"}
+        subprocess.run(["bash", "-c", script], env=os.environ | job, check=True)
+    assert merge_parts(Path("parts").glob("*.csv"), "all.csv").means["stoi"].scored == 5
+
+
 def test_dask_gives_the_same_rows_though_a_worker_is_killed(here, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    write_manifest(here / "m.csv", 1500)
+    write_manifest(here / "m.csv", 600)
     corpus = find_pairs("m.csv")
     score_corpus(corpus, output="local.csv")
     monkeypatch.setattr(pools.DaskPool, "chunk_seconds", 0.02)

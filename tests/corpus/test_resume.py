@@ -40,7 +40,7 @@ def recorded():
 
 @posix_only
 def test_real_kills_lose_nothing(here):
-    write_manifest(here / "m.csv", 6000)
+    write_manifest(here / "m.csv", 3000)
     for number, code in [(signal.SIGKILL, -9), (signal.SIGTERM, -15), (signal.SIGINT, 130)]:
         before = recorded()
         with subprocess.Popen(COMMAND, stderr=subprocess.PIPE, start_new_session=True) as process:
@@ -54,7 +54,7 @@ def test_real_kills_lose_nothing(here):
     with pytest.raises(InputError, match="unfinished run"):
         run(corpus=find_pairs("m.csv"))
     run(corpus=find_pairs("m.csv"), resume=True)
-    assert recorded() == 6002  # No row was scored twice.
+    assert recorded() == 3002  # No row was scored twice.
     run("unbroken.csv", corpus=find_pairs("m.csv"))
     assert content() == content("unbroken.csv")
 

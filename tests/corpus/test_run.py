@@ -161,10 +161,10 @@ def test_a_file_past_the_limit_is_refused_from_its_header(here):
 
 
 def test_long_files_wait_for_room_in_the_budget():
-    budget, lock, inside, peaks = MemoryBudget(1.5), threading.Lock(), [], []
+    budget, lock, inside, peaks = MemoryBudget(1.2), threading.Lock(), [], []
 
     def work(hours):
-        with budget.reserve(3600 * hours):
+        with budget.reserve(3600 * hours * 10_000):
             with lock:
                 inside.append(hours)
                 peaks.append(sorted(inside))

@@ -1,4 +1,5 @@
 import io
+import os
 import random
 import struct
 
@@ -7,7 +8,7 @@ import pytest
 import soundfile
 
 from fastsimi.errors import Unscorable
-from fastsimi.files.audio import Clip, read_audio
+from fastsimi.files.audio import Clip, open_audio, read_audio
 
 STEREO = np.random.default_rng(0).integers(-9000, 9000, (16000, 2), np.int16)
 MONO = STEREO[:, 0].copy()
@@ -103,3 +104,18 @@ def test_a_damaged_header_gives_samples_or_a_reason(format):
         except Unscorable:
             refused += 1
     assert refused
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_named_pipe_is_refused_without_waiting(tmp_path):
+    os.mkfifo(tmp_path / "a.wav")
+    with pytest.raises(Unscorable, match="unreadable"):
+        read_audio(tmp_path / "a.wav")
+
+
+def test_a_streamed_wav_is_not_cut_at_what_it_claims(tmp_path):
+    with (tmp_path / "a.wav").open("wb") as file:
+        file.write(encode()[:40] + struct.pack("<I", 0x7FFFF000))
+        file.truncate(44 + 3 * 10**9)
+    with open_audio(tmp_path / "a.wav") as decoder:
+        assert decoder.frames == 1.5e9

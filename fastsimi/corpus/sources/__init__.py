@@ -125,8 +125,11 @@ def _demand_transcripts(items: Iterable[Item]) -> Iterator[Item]:
 def _locate(source: Source) -> str:
     """An absolute path, so that workers elsewhere find it. A Kaldi folder stands for its list."""
     path = Path(source).absolute()
-    if not path.exists() and not any(glob.iglob(os.fspath(source))):  # noqa: PTH207
-        raise InputError(f"{source}: no such file or folder")
+    if not path.exists():
+        wildcard = str(Path(glob.escape(str(Path.cwd())), source))
+        if not any(glob.iglob(wildcard)):  # noqa: PTH207
+            raise InputError(f"{source}: no such file or folder")
+        return wildcard
     if (path / "wav.scp").is_file():
         path /= "wav.scp"
     return str(path.resolve() if path.is_dir() else path.parent.resolve() / path.name)
