@@ -5,7 +5,19 @@ import numpy as np
 from .arrays import Floats
 from .jit import inline, kernel, routine
 from .samples import fill_zeros
-from .vector import LANES, Vector, load, minimum, splat, sqrt, store, total, where_greater, widen
+from .vector import (
+    LANES,
+    Vector,
+    lane_numbers,
+    load,
+    minimum,
+    splat,
+    sqrt,
+    store,
+    total,
+    where_greater,
+    widen,
+)
 
 SEGMENT = 30
 
@@ -13,7 +25,6 @@ _CLIP = 1.0 + 10.0 ** (15.0 / 20.0)
 # A variance this small beside the mean square is the rounding error of floats.
 _FLAT = 1e-12
 _TINY = 1e-36
-_LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 
 
 @routine
@@ -34,7 +45,7 @@ def _ratio(numerator: Vector, denominator: Vector, least: Vector | float) -> Vec
 
 @inline
 def _sum_of_segments(scores: Vector, remaining: int) -> float:
-    return total(widen(where_greater(remaining, load(_LANE_NUMBERS, 0), scores, 0.0)))
+    return total(widen(where_greater(remaining, lane_numbers(), scores, 0.0)))
 
 
 @inline

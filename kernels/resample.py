@@ -32,16 +32,20 @@ from .vector import (
     broadcast,
     greatest,
     item,
+    lane_numbers,
     load,
     maximum,
     prefetch,
     splat,
+    store,
     transpose,
+    where_greater,
 )
 
 STRETCHES = POINT
 #: Outputs computed together. Their ten accumulators keep two multiply-add units busy.
 BUNDLE = 5
+_FEW = 4
 
 # Fast convolution spreads rounding noise over a stretch, which would fill digital silence with a
 # faint copy of its neighbours. A group that falls this far below its peak is filtered directly.
@@ -68,7 +72,7 @@ class Resampler(NamedTuple):
     output_step: int
     #: Input samples in a cycle, after which the taps repeat.
     cycle: int
-    #: (bundles of a cycle, rows, BUNDLE), and the first row of each bundle.
+    #: (bundles of a cycle, rows and one of padding, BUNDLE), and the first row of each bundle.
     taps: Floats
     first_rows: Indices
     direct: Layout
@@ -147,7 +151,7 @@ def _filter_directly(rows: Floats, plan: Resampler, out: Floats, upcoming: Memor
         for bundle in range(bundles):
             first = (cycle * plan.cycle + item(plan.first_rows, bundle)) * POINT
             a = b = c = d = e = (splat(0.0), splat(0.0))
-            for i in range(width):
+            for i in range(width - 1):
                 row, at = load_point(rows, first + i * POINT), (bundle * width + i) * BUNDLE
                 a = _add_scaled(a, row, taps, at)
                 b = _add_scaled(b, row, taps, at + 1)
@@ -157,6 +161,32 @@ def _filter_directly(rows: Floats, plan: Resampler, out: Floats, upcoming: Memor
                 prefetch(address)
                 address += pace
             _store_bundle(out, (cycle * bundles + bundle) * BUNDLE * POINT, POINT, (a, b, c, d, e))
+
+
+@routine
+def _filter_remainder(staged: Floats, plan: Resampler, out: Floats, at: int, count: int) -> None:
+    """Filter a few cycles, four at a time, with a bundle's outputs in the lanes.
+
+    At odd rates a cycle lasts a second, so a short signal would leave most of a group empty.
+    """
+    taps, cycle = plan.taps, plan.cycle
+    bundles, width, _ = taps.shape
+    phases = bundles * BUNDLE
+    for first in range(0, count, _FEW * phases):
+        for bundle in range(min(bundles, (count - first + BUNDLE - 1) // BUNDLE)):
+            row = first // phases * cycle + item(plan.first_rows, bundle)
+            a = b = c = d = splat(0.0)
+            for i in range(width - 1):
+                tap = load(taps, (bundle * width + i) * BUNDLE)
+                a += tap * broadcast(staged, row + i)
+                b += tap * broadcast(staged, row + i + cycle)
+                c += tap * broadcast(staged, row + i + 2 * cycle)
+                d += tap * broadcast(staged, row + i + 3 * cycle)
+            to = at + first + bundle * BUNDLE
+            for sums in (a, b, c, d):
+                # The lanes past the bundle hold nothing of use.
+                store(out, to, where_greater(BUNDLE, lane_numbers(), sums, load(out, to)))
+                to += phases
 
 
 @routine
@@ -228,6 +258,12 @@ def resample(samples: Samples, first: int, plan: Resampler, out: Floats, count: 
     for at in range(0, count, STRETCHES * plan.output_step):
         upcoming = locate_samples(samples, start + edge.size, STRETCHES * step)
         stop = min(count, at + STRETCHES * plan.output_step)
+        if not plan.responses.size and 2 * (stop - at) <= STRETCHES * plan.output_step:
+            cycles = -((at - stop) // (_FEW * plan.taps.shape[0] * BUNDLE)) * _FEW
+            span = cycles * plan.cycle + plan.taps.shape[1]
+            extent = join_extents(extent, read_samples(samples, start, span, edge))
+            _filter_remainder(edge, plan, out, at, stop - at)
+            break
         for spectrally in range(min(plan.responses.size, 1), -1, -1):
             layout = plan.spectral if spectrally else plan.direct
             low, high = _to_rows(samples, start, step, layout.inputs, rows, edge)

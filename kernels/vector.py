@@ -180,6 +180,11 @@ def _splat(_: Any, value: Any) -> Any:
     return _FLOATS(value), _lanewise(lambda _, vector: vector)
 
 
+def _lane_numbers(_: Any) -> Any:
+    numbers = ir.Constant(ir.VectorType(ir.FloatType(), LANES), list(map(float, range(LANES))))
+    return _FLOATS(), lambda *_: numbers
+
+
 def _widen(_: Any, vector: Any) -> Any:
     doubles = ir.VectorType(ir.DoubleType(), LANES)
     return _DOUBLES(_FLOATS), lambda _, builder, __, values: builder.fpext(values[0], doubles)
@@ -301,6 +306,8 @@ broadcast: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_broadcast)
 prefetch: Callable[[int], None] = _intrinsic(_prefetch)
 #: A number in every lane, as floats.
 splat: Callable[[Any], Vector] = _intrinsic(_splat)
+#: 0 to 7, as floats.
+lane_numbers: Callable[[], Vector] = _intrinsic(_lane_numbers)
 #: Floats to doubles.
 widen: Callable[[Vector], Vector] = _intrinsic(_widen)
 #: Doubles to floats, or integers just loaded to floats with a full scale of 1.

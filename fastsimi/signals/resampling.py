@@ -53,7 +53,7 @@ def plan_resampling(fs: int, rate: int) -> Resampler:
     last_rows = lead + (reach + outputs[:, 0, -1] * down) // up
     width = int((last_rows - first_rows).max()) + 1
     overlap = (int(first_rows[-1]) + width - 1) // cycle
-    taps = taps_of(first_rows[:, None] + np.arange(width)).astype(np.float32)
+    taps = taps_of(first_rows[:, None] + np.arange(width + 1)).astype(np.float32)
     fft = plan_fft(_BINS)
 
     if phases * cycle <= _MOST_PHASE_PAIRS and overlap <= _MOST_OVERLAP:

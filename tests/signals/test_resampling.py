@@ -34,14 +34,25 @@ def assert_matches_scipy(samples, fs, rate):
 def test_lengths_around_every_boundary_agree_with_scipy(fs, rate):
     plan = plan_resampling(fs, rate)
     group = STRETCHES * plan.input_step
-    edges = [8, 32, plan.input_step, group - plan.lead, group, group + plan.lead, 2 * group]
+    edges = [
+        8,
+        32,
+        plan.input_step,
+        group // 4,
+        group // 2,
+        group - plan.lead,
+        group,
+        group + plan.lead,
+        2 * group,
+    ]
     for i, length in enumerate(edge + offset for edge in edges for offset in (-1, 0, 1)):
         assert_matches_scipy(noise(length, ["f4", "f8", "i2", "f8"][i % 4]), fs, rate)
 
 
 @pytest.mark.parametrize("fs", [8001, 44101, *np.random.default_rng(0).integers(320, 7680, 8) * 25])
 def test_odd_rates_agree_with_scipy(fs):
-    assert_matches_scipy(noise(int(fs) // 2), int(fs), 10000)
+    for seconds in (0.5, 4.1, 9) if fs == 8001 else (0.5,):
+        assert_matches_scipy(noise(int(fs * seconds)), int(fs), 10000)
 
 
 @pytest.mark.parametrize("fs", [8000, 16000, 44100, 48000])
