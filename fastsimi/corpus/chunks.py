@@ -41,8 +41,14 @@ def run_chunks(pool: Pool, tasks: Iterable[Task]) -> Generator[list[Entry], None
                     break
                 except CancelledError as error:
                     raise ConnectionError("the cluster has gone, or cancelled the work") from error
-                fitting = len(chunk) * pool.chunk_seconds / max(seconds, 1e-6)
-                size = max(1, min(int(fitting), 4 * len(chunk), _LARGEST))
+                fitting = len(entries) * pool.chunk_seconds / max(seconds, 1e-6)
+                size = max(1, min(int(fitting), 4 * len(entries), _LARGEST))
+                rest = chunk[len(entries) :]
+                share = max(size, len(rest) // workers)
+                parts = [rest[at : at + share] for at in range(0, len(rest), share)]
+                resent = [(part, pool.submit(part)) for part in parts]
+                pending.extendleft(reversed(resent))
+                running.update(outcome for _, outcome in resent)
                 yield entries
     finally:
         pool.stop()

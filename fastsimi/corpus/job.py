@@ -23,6 +23,7 @@ from .reading import LONG, Found, Loaded, Reader, find_file, load
 
 RETRIED = ("unreadable", "crashed")
 """The statuses that may pass, and that a resumed run tries again."""
+_LONGEST_CHUNK = 2.0  # Seconds. Long files can follow short ones without warning.
 _CACHED_SAMPLES = 2 * LONG  # Of clean recordings that serve several items, for each worker.
 
 
@@ -104,12 +105,17 @@ class Job:
         return _stamp(self._files(item))
 
     def run(self, tasks: list[Task]) -> tuple[list[Entry], float]:
-        """The entries of a chunk, and the seconds that they took."""
+        """The entries of a chunk, or of its start if it proves slow, and the seconds they took."""
         started = time.perf_counter()
         if not hasattr(self._local, "reader"):
             self._local.reader = Reader(cwd=self.cwd)
             self._local.cleans = {}
-        return [self._run_one(task) for task in tasks], time.perf_counter() - started
+        entries, seconds = [], 0.0
+        for task in tasks:
+            entries.append(self._run_one(task))
+            if (seconds := time.perf_counter() - started) > _LONGEST_CHUNK:
+                break
+        return entries, seconds
 
     def crashed(self, task: Task, reason: str) -> Entry:
         """The entry of an item that took its worker down."""

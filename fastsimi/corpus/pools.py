@@ -1,8 +1,11 @@
 """Where chunks run: in threads, in processes, or on a Dask cluster."""
 
+import ctypes
+import functools
 import multiprocessing
 import os
 import pickle
+import platform
 import signal
 import sys
 import threading
@@ -79,6 +82,7 @@ def _become_worker(job: Job, budget: MemoryBudget, lifeline: Any, parents_end: A
     _job, job.budget = job, budget
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     parents_end.close()
+    _reuse_freed_memory()
 
     def end_with_parent() -> None:
         with suppress(EOFError, OSError):
@@ -125,7 +129,21 @@ class DaskPool(Pool):
 
 
 def _score_chunk(job: Job, tasks: bytes) -> tuple[list[Entry], float]:
+    _reuse_freed_memory()
     return job.run(pickle.loads(tasks))
+
+
+@functools.cache
+def _reuse_freed_memory() -> None:
+    """Stop glibc from returning each row's arrays to the system, to fault them in again.
+
+    Dask starts its workers with a trim threshold of 64 kB. These are the highest thresholds that
+    glibc would choose by itself.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, mallopt = -1, -3, ctypes.CDLL(None).mallopt
+        mallopt(mmap_threshold, 32 << 20)
+        mallopt(trim_threshold, 64 << 20)
 
 
 def connect(address: str) -> Any:

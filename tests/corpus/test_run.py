@@ -54,6 +54,15 @@ def test_rows_are_the_in_memory_scores_in_input_order(here, workers):
         assert [row[metric] for row in rows] == np.resize(direct[metric], 200).tolist()
 
 
+def test_a_chunk_that_proves_slow_is_shared_out_again(here, monkeypatch):
+    write_manifest(here / "m.csv", 100)
+    corpus, heard = find_pairs("m.csv"), []
+    whole = rows_of(corpus)
+    monkeypatch.setattr(job, "_LONGEST_CHUNK", 0)
+    rows = rows_of(corpus, workers=Workers(count=3), progress=lambda done, _: heard.append(done))
+    assert (rows, heard) == (whole, list(range(1, 101)))
+
+
 @needs_data
 def test_real_folders_agree_with_pystoi():
     pystoi = pytest.importorskip("pystoi")

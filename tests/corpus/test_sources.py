@@ -217,6 +217,14 @@ def test_hugging_face_parquet_shards(here, group_size):
         assert reader.signal(items[n]).length == len(pair(KEYS[n % 3])[1])
 
 
+def test_parquet_of_bare_bytes():
+    arrow = pytest.importorskip("pyarrow")
+    sides = zip(*(map(encode, pair(key)) for key in KEYS), strict=True)
+    table = arrow.table(dict(zip(("clean", "noisy"), sides, strict=True)))
+    pytest.importorskip("pyarrow.parquet").write_table(table, "p.parquet")
+    assert outcomes(find_pairs("p.parquet")) == expected([f"p.parquet:{n}" for n in (1, 2, 3)])
+
+
 @pytest.mark.parametrize(("name", "mode"), [("s.tar", "w"), ("s.tar.gz", "w:gz")])
 def test_webdataset_tars(name, mode):
     members = {"./d.noisy.wav": b"", "e.clean.wav": b"?", "e.noisy.wav": b"?", "._a.clean.wav": b""}

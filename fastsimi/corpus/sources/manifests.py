@@ -88,7 +88,7 @@ class _Manifest:
 
 
 def _path(cell: object) -> object:
-    return cell.get("path") if isinstance(cell, dict) else cell
+    return cell.get("path", cell) if isinstance(cell, dict) else cell
 
 
 def _text(cell: object) -> str:
