@@ -22,12 +22,17 @@ from .vector import (
     sqrt,
     store,
     total,
-    transpose,
     widen,
 )
 
 # The second pass needs the degraded spectra again. Beyond this many floats they are recomputed.
 KEPT_POWERS = 1 << 22
+# Sums move from floats to doubles after this many terms.
+_FLOAT_TERMS = 256
+# Each bin sums the real and imaginary parts of X conj(Y), then |X|^2 and |Y|^2.
+_PRODUCTS = 4
+# Bins past the last, which bands weigh with zeros.
+_PADDING = 3
 _ZERO_LEVEL = 1e-50
 _PER_NEPER = 1 / (3 * math.log(10))
 
@@ -82,50 +87,37 @@ def _power(point: Complex, scale: Vector) -> Vector:
 
 
 @inline
-def _products(x: Complex, y: Complex) -> tuple[Vector, Vector, Vector, Vector]:
-    (xr, xi), (yr, yi) = x, y
-    return xr * yr + xi * yi, xi * yr - xr * yi, xr * xr + xi * xi, yr * yr + yi * yi
-
-
-@inline
-def _transmission_index(signal: Vector, distortion: Vector) -> Vector:
-    """A ratio from -15 to 15 dB, mapped onto 0 to 1. 0 / 0 gives 0."""
-    ratio = minimum(maximum(signal / distortion, 0.01), 100.0)
-    return minimum(maximum(log(ratio) * _PER_NEPER + 0.5, 0.0), 1.0)
+def _add_bin(x: Complex, y: Complex, sums: Floats, k: int) -> None:
+    (xr, xi), (yr, yi), at = x, y, k * _PRODUCTS * LANES
+    store(sums, at, (load(sums, at) + xr * yr) + xi * yi)
+    store(sums, at + LANES, (load(sums, at + LANES) + xi * yr) - xr * yi)
+    store(sums, at + 2 * LANES, (load(sums, at + 2 * LANES) + xr * xr) + xi * xi)
+    store(sums, at + 3 * LANES, (load(sums, at + 3 * LANES) + yr * yr) + yi * yi)
 
 
 @routine
-def _add_products(x: Floats, y: Floats, plan: Analysis, live: Vector, sums: Doubles) -> None:
-    """Add the `live` lanes' cross and power spectra to `sums`: a vector for each pair of bins."""
-    for k in range(sums.size // LANES):
+def _add_products(
+    x: Floats, y: Floats, plan: Analysis, scale: Vector, sums: Floats, powers: Floats
+) -> None:
+    """Add the cross and power spectra to `sums`, and keep the scaled `powers` of y."""
+    points = plan.fft.half.slots.size
+    for k in range(min(plan.bins, points // 2 + 1)):
         (x_low, x_high), (y_low, y_high) = bin_pair(x, plan.fft, k), bin_pair(y, plan.fft, k)
-        a, b, c, d = _products(x_low, y_low)
-        e, f, g, h = _products(x_high, y_high)
-        lanes = transpose(
-            (a * live, b * live, c * live, d * live, e * live, f * live, g * live, h * live)
-        )
-        summed = (lanes[0] + lanes[1] + lanes[2] + lanes[3]) + (
-            lanes[4] + lanes[5] + lanes[6] + lanes[7]
-        )
-        store(sums, k * LANES, load(sums, k * LANES) + widen(summed))
+        _add_bin(x_low, y_low, sums, k)
+        store(powers, k * LANES, _power(y_low, scale))
+        if k < points - k < plan.bins:
+            _add_bin(x_high, y_high, sums, points - k)
+            store(powers, (points - k) * LANES, _power(y_high, scale))
 
 
 @routine
-def _store_powers(work: Floats, plan: Analysis, scale: Vector, out: Floats) -> None:
+def _store_powers(work: Floats, plan: Analysis, scale: Vector, powers: Floats) -> None:
     points = plan.fft.half.slots.size
     for k in range(min(plan.bins, points // 2 + 1)):
         low, high = bin_pair(work, plan.fft, k)
-        store(out, k * LANES, _power(low, scale))
-        if points - k < plan.bins:
-            store(out, (points - k) * LANES, _power(high, scale))
-
-
-@routine
-def _coherence(sums: Doubles, points: int, out: Floats) -> None:
-    for k in range(out.size):
-        at = k * LANES if k <= points // 2 else (points - k) * LANES + 4
-        shared, product = sums[at] ** 2 + sums[at + 1] ** 2, sums[at + 2] * sums[at + 3]
-        out[k] = min(shared / product, 1.0) if product > 0 else 0.0
+        store(powers, k * LANES, _power(low, scale))
+        if k < points - k < plan.bins:
+            store(powers, (points - k) * LANES, _power(high, scale))
 
 
 @routine
@@ -143,6 +135,37 @@ def _select(
         lanes[LANES + lane] = 1.0 / math.sqrt(energies[frame]) if energies[frame] else 0.0
 
 
+@routine
+def _split_weights(totals: Doubles, bands: Bands, coherence: Floats, out: Floats) -> None:
+    """Split each weight into its coherent part and the rest."""
+    for k in range(len(totals)):
+        shared, product = totals[k, 0] ** 2 + totals[k, 1] ** 2, totals[k, 2] * totals[k, 3]
+        coherence[k] = min(shared / product, 1.0) if product > 0 else 0.0
+    for band in range(bands.first_bins.size):
+        shift = bands.first_bins[band] - bands.bounds[band]
+        for i in range(bands.bounds[band], bands.bounds[band + 1]):
+            weight, share = item(bands.weights, i), item(coherence, i + shift)
+            out[0, np.uintp(i)] = weight * share
+            out[1, np.uintp(i)] = weight * (np.float32(1) - share)
+
+
+@inline
+def _transmission_index(powers: Floats, bands: Bands, weights: Floats, band: int) -> Vector:
+    """One band's ratio of coherent to other power, from -15 to 15 dB, mapped onto 0 to 1."""
+    at, rest = item(bands.first_bins, band) * LANES, bands.weights.size
+    signal = more_signal = distortion = more_distortion = splat(0.0)
+    for i in range(item(bands.bounds, band), item(bands.bounds, band + 1), 2):
+        even, odd = load(powers, at), load(powers, at + LANES)
+        signal += even * broadcast(weights, i)
+        more_signal += odd * broadcast(weights, i + 1)
+        distortion += even * broadcast(weights, rest + i)
+        more_distortion += odd * broadcast(weights, rest + i + 1)
+        at += 2 * LANES
+    ratio = (signal + more_signal) / (distortion + more_distortion)
+    ratio = minimum(maximum(ratio, 0.01), 100.0)  # 0 / 0 takes the lower limit.
+    return minimum(maximum(log(ratio) * _PER_NEPER + 0.5, 0.0), 1.0)
+
+
 @kernel
 def coherence_index(
     clean: Floats, degraded: Floats, energies: Doubles, frames: Indices, plan: Analysis, bif: bool
@@ -152,31 +175,38 @@ def coherence_index(
     `energies` are those of all the degraded signal's frames.
     """
     points, bands = plan.fft.half.slots.size, plan.importance.size
-    groups, row = (frames.size + LANES - 1) // LANES, plan.bins * LANES
+    groups, row = (frames.size + LANES - 1) // LANES, (plan.bins + _PADDING) * LANES
     kept = min(groups, KEPT_POWERS // row)
     x, y = np.empty(points * POINT, np.float32), np.empty(points * POINT, np.float32)
     powers = np.empty((kept + 1, row), np.float32)
-    shaped = np.zeros((2, row + 3 * LANES), np.float32)
-    pooled = np.empty((2, bands * LANES), np.float32)
+    powers[:, plan.bins * LANES :] = 0.0
     amplitudes = np.ones((groups if bif else 1, bands * LANES), np.float32)
-    sums = np.zeros(min(plan.bins, points // 2 + 1) * LANES)
+    sums = np.zeros(plan.bins * _PRODUCTS * LANES, np.float32)
+    totals = np.zeros((plan.bins, _PRODUCTS))
     starts, lanes = np.empty(LANES, np.int64), np.empty(2 * LANES, np.float32)
 
     for group in range(groups):
         _select(frames, group * LANES, plan.hop, energies, starts, lanes)
+        power = powers[min(group, kept)]
         transform_frames(clean, starts, plan.fft, x)
         if bif:
-            _store_powers(x, plan, splat(1.0), shaped[0])
+            _store_powers(x, plan, splat(1.0), power)
             for at in range(0, row, LANES):
-                store(shaped, at, sqrt(load(shaped, at)))
-            pool(shaped[0], plan.bands, amplitudes[group])
+                store(power, at, sqrt(load(power, at)))
+            pool(power, plan.bands, amplitudes[group])
         transform_frames(degraded, starts, plan.fft, y)
-        _add_products(x, y, plan, load(lanes, 0), sums)
-        if group < kept:
-            _store_powers(y, plan, load(lanes, LANES), powers[group])
+        if not lanes[LANES - 1]:
+            for at in range(0, x.size, LANES):
+                store(x, at, load(x, at) * load(lanes, 0))
+                store(y, at, load(y, at) * load(lanes, 0))
+        _add_products(x, y, plan, load(lanes, LANES), sums, power)
+        if (groups - 1 - group) % _FLOAT_TERMS == 0:
+            for i in range(totals.size):
+                totals.flat[i] += total(load(sums, i * LANES))
+                store(sums, i * LANES, splat(0.0))
 
-    coherence = np.empty(plan.bins, np.float32)
-    _coherence(sums, points, coherence)
+    weights = np.empty((2, plan.bands.weights.size), np.float32)
+    _split_weights(totals, plan.bands, np.zeros(plan.bins + _PADDING, np.float32), weights)
     by_importance = by_amplitude = 0.0
     for group in range(groups):
         _select(frames, group * LANES, plan.hop, energies, starts, lanes)
@@ -184,20 +214,13 @@ def coherence_index(
         if group >= kept:
             transform_frames(degraded, starts, plan.fft, y)
             _store_powers(y, plan, load(lanes, LANES), power)
-        for k in range(plan.bins):
-            share, whole = broadcast(coherence, k), load(power, k * LANES)
-            store(shaped, k * LANES, whole * share)
-            store(shaped, row + (k + 3) * LANES, whole * (1.0 - share))
-        pool(shaped[0], plan.bands, pooled[0])
-        pool(shaped[1], plan.bands, pooled[1])
         fixed = fixed_weight = varying = varying_weight = splat(0.0)
         for band in range(bands):
-            at = band * LANES
-            index = _transmission_index(load(pooled, at), load(pooled, bands * LANES + at))
+            index = _transmission_index(power, plan.bands, weights, band)
             fixed += index * broadcast(plan.importance, band)
             fixed_weight += broadcast(plan.importance, band)
-            varying += index * load(amplitude, at)
-            varying_weight += load(amplitude, at)
+            varying += index * load(amplitude, band * LANES)
+            varying_weight += load(amplitude, band * LANES)
         by_importance += total(widen(fixed / fixed_weight * load(lanes, 0)))
         by_amplitude += total(widen(varying / varying_weight * load(lanes, 0)))
     return by_importance / frames.size, by_amplitude / frames.size

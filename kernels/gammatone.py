@@ -18,8 +18,8 @@ _HIGH_PASS_POLE = 0.95
 def _section(
     sample: Vector, state: Section, zero: Vector, poles: tuple[Vector, Vector]
 ) -> tuple[Vector, Section]:
-    out = sample + state[0]
-    return out, ((state[1] + sample * zero) + out * poles[0], out * poles[1])
+    early = sample + state[1] * poles[1]
+    return early + state[0] * zero, (early + state[0] * poles[0], state[0])
 
 
 @kernel

@@ -23,7 +23,7 @@ def _gammatone_filters() -> Floats:
     angle = 2 * np.pi * _CENTRES / RATE
     real, imaginary = radius * np.cos(angle), radius * np.sin(angle)
     zeros = real + np.outer(np.tan(np.pi * np.array([1, 3, 5, 7]) / 8), imaginary)
-    return np.array([2 * real, -(radius**2), *-zeros], np.float32)
+    return np.array([2 * real, -(radius**2), *(2 * real - zeros)], np.float32)
 
 
 _FILTERS = _gammatone_filters()
