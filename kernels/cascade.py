@@ -3,14 +3,12 @@
 from .jit import inline
 from .vector import Vector, absolute, splat, where_greater
 
-#: What a section will add to its next two outputs: the transposed direct form.
+#: The two values that a second-order section carries from one sample to the next.
 Section = tuple[Vector, Vector]
 Cascade = tuple[Section, Section, Section, Section]
 
 # In digital silence a filter rings down into subnormal numbers, on which many processors crawl.
 _DIED_AWAY = 1e-15
-#: The most samples between calls of `flushed`, so that no band falls from there to subnormals.
-FLUSH_EVERY = 50
 #: Added to a sum of squares, it keeps that normal too.
 TINY_POWER = 1e-36
 
@@ -32,5 +30,5 @@ def _flushed(section: Section) -> Section:
 
 @inline
 def flushed(state: Cascade) -> Cascade:
-    """The state, with zeros where the ringing has died away."""
+    """The state, with zeros where the ringing has died away. Call it every 100 samples or so."""
     return _flushed(state[0]), _flushed(state[1]), _flushed(state[2]), _flushed(state[3])

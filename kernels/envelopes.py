@@ -38,7 +38,7 @@ class Filterbank(NamedTuple):
 def _section(
     sample: Vector, later: Vector, state: Section, poles: Floats, index: int
 ) -> tuple[Vector, Section]:
-    """One step. `later` is taken off the output two steps on: the sample, and any impulses."""
+    """One step, in transposed direct form. `later` is taken off the output two steps on."""
     out = sample + state[0]
     first, second = load(poles, 2 * index * LANES), load(poles, (2 * index + 1) * LANES)
     return out, (state[1] + out * first, out * second - later)
@@ -105,7 +105,7 @@ def _group_envelopes(
     impulse: Floats,
     bank: Filterbank,
     group: int,
-    squares: Floats,
+    scratch: Floats,
     out: Floats,
 ) -> None:
     poles, basis, memory = bank.poles[group], bank.basis, bank.memories[group]
@@ -120,17 +120,17 @@ def _group_envelopes(
             value, imaginary = _step_wiping(
                 broadcast(shifted, at), imaginary, poles, wiped, impulses
             )
-            store(squares, i * LANES, value * value + TINY_POWER)
+            store(scratch, i * LANES, value * value + TINY_POWER)
         imaginary = flushed(imaginary)
-        if start < 0:
+        if start < 0:  # The transform comes round the circle, but the band starts from rest.
             continue
         for i in range(count):
             value, real = _step(broadcast(signal, start + i), real, poles)
-            store(squares, i * LANES, sqrt(value * value + load(squares, i * LANES)))
+            store(scratch, i * LANES, sqrt(value * value + load(scratch, i * LANES)))
         real = flushed(real)
-        fill_zeros(squares, count * LANES, squares.size)
+        fill_zeros(scratch, count * LANES, scratch.size)
         period, phase = divmod(start // block, len(bank.taps))
-        _add_block(squares, basis, bank.taps[phase], out, period * LANES)
+        _add_block(scratch, basis, bank.taps[phase], out, period * LANES)
 
 
 @kernel
@@ -141,8 +141,8 @@ def hilbert_envelopes(signal: Floats, bank: Filterbank) -> Floats:
     lead = bank.memories[0]
     shifted = shift_phase(signal, lead, lead + signal.size, bank.shifter)
     impulse = shifted_impulse(signal.size, lead, lead + signal.size + 2)
-    squares = np.empty(len(bank.basis) * LANES, np.float32)
+    scratch = np.empty(len(bank.basis) * LANES, np.float32)
     out = np.zeros((len(bank.poles), count + reached, LANES), np.float32)
     for group in range(len(out)):
-        _group_envelopes(signal, shifted, impulse, bank, group, squares, out[group])
+        _group_envelopes(signal, shifted, impulse, bank, group, scratch, out[group])
     return out[:, reached // 2 - 1 : reached // 2 - 1 + count]

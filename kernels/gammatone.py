@@ -3,13 +3,14 @@
 import numpy as np
 
 from .arrays import Floats
-from .cascade import FLUSH_EVERY, TINY_POWER, Section, at_rest, flushed
+from .cascade import TINY_POWER, Section, at_rest, flushed
 from .elementary import exp, log
 from .jit import inline, kernel
 from .vector import LANES, Vector, broadcast, load, narrow, splat, sqrt, store, widen
 
 BANDS = 2 * LANES
-HOP = 16 * FLUSH_EVERY
+HOP = 800
+_RUN = 100
 _COMPRESSION = 0.15
 _HIGH_PASS_POLE = 0.95
 
@@ -18,6 +19,7 @@ _HIGH_PASS_POLE = 0.95
 def _section(
     sample: Vector, state: Section, zero: Vector, poles: tuple[Vector, Vector]
 ) -> tuple[Vector, Section]:
+    # Direct form II, with the new state kept off the way to the output so that neither waits.
     early = sample + state[1] * poles[1]
     return early + state[0] * zero, (early + state[0] * poles[0], state[0])
 
@@ -27,7 +29,7 @@ def hop_energies(signal: Floats, filters: Floats) -> Floats:
     """Each band's energy in each whole hop, as (hops, BANDS).
 
     `filters` is (6, BANDS): the two feedback gains that all four sections share, then each
-    section's gain on its previous input.
+    section's first numerator coefficient plus the first of those gains.
     """
     out = np.empty((signal.size // HOP, BANDS), np.float32)
     for first in range(0, BANDS, LANES):
@@ -35,8 +37,8 @@ def hop_energies(signal: Floats, filters: Floats) -> Floats:
         a, b, c, d = at_rest()
         for hop in range(len(out)):
             energy = splat(TINY_POWER)
-            for start in range(hop * HOP, (hop + 1) * HOP, FLUSH_EVERY):
-                for time in range(start, start + FLUSH_EVERY):
+            for start in range(hop * HOP, (hop + 1) * HOP, _RUN):
+                for time in range(start, start + _RUN):
                     sample = broadcast(signal, time)
                     sample, a = _section(sample, a, load(filters, 2 * BANDS + first), poles)
                     sample, b = _section(sample, b, load(filters, 3 * BANDS + first), poles)

@@ -79,7 +79,7 @@ def shifted_impulse(length: int, lead: int, count: int) -> Floats:
     f = np.float32
     for i in range(count):
         time = np.int32(i - lead - length if 2 * (i - lead) > length else i - lead)
-        # The tangent of an angle within pi / 4 is rise / run, by its continued fraction.
+        # Up to a radian, the tangent is rise / run, by its continued fraction.
         angle = f(time) * f(np.pi / 2 / length)
         square = angle * angle
         rise = angle * (f(945) + square * (square - f(105)))

@@ -5,7 +5,6 @@ import functools
 import numpy as np
 
 from ..kernels.arrays import Doubles, Floats
-from ..kernels.cascade import FLUSH_EVERY
 from ..kernels.envelopes import MOMENTS, Filterbank, hilbert_envelopes
 from ..kernels.hilbert import plan_shifter
 from ..kernels.vector import LANES
@@ -17,8 +16,11 @@ from .rates import at_lower_rate
 BANDS = 20
 ENVELOPE_RATE = 32
 
+# Blocks from one output to the next: 50 or 100 samples, which the kernel folds in two.
+_BLOCKS = 5
 # Outputs on either side that the envelopes' resampling filter reaches.
 _REACH = 10
+# A filter has forgotten a state that has decayed by this factor.
 _FORGOTTEN = 1e-6
 
 
@@ -47,12 +49,13 @@ def filterbank(rate: int) -> Filterbank:
     poles = np.pad((1 + analogue) / (1 - analogue), ((0, 0), (0, -BANDS % LANES)), "edge")
     poles = poles.reshape(4, -1, LANES).swapaxes(0, 1)
 
-    period, block = rate // ENVELOPE_RATE, FLUSH_EVERY
+    period = rate // ENVELOPE_RATE
+    block = period // _BLOCKS
     memories = np.log(_FORGOTTEN) / np.log(np.abs(poles).max(axis=(1, 2)))
     time = np.arange(-_REACH * period, _REACH * period + 1)
     lowpass = (np.sinc(time / period) * np.kaiser(len(time), 5.0))[:-1] / period
     basis = np.linalg.qr(np.vander(np.linspace(-1, 1, block), MOMENTS, increasing=True))[0]
-    taps = lowpass.reshape(-1, period // block, block)[::-1].swapaxes(0, 1) @ basis
+    taps = lowpass.reshape(-1, _BLOCKS, block)[::-1].swapaxes(0, 1) @ basis
     return Filterbank(
         poles=np.ascontiguousarray(
             np.stack([2 * poles.real, -(np.abs(poles) ** 2)], 2), np.float32
