@@ -39,7 +39,7 @@ def metrics() -> None:
                 f"{metric.name.upper()} against the speech that a twin HMM synthesises",
                 (metric.low, metric.high),
                 f"a twin HMM, and {metric.needs}",
-                f"{metric.name}, which it estimates; no other implementation is known",
+                "hmmlearn, for the HMM's arithmetic only; not its authors' code",
             )
         )
     lines.append(

@@ -1,27 +1,13 @@
 """CSII, NCM and NSEC against stored scores and their plain twins."""
 
-import json
-
 import numpy as np
 import pytest
 from scipy.signal import butter, sosfilt
 
 import fastsimi
-from fastsimi import reference
 from fastsimi.kernels import coherence
-from tests.speech import DATA, needs_data, read, real_pairs, synthetic_pair
-
-STORED = ["csii_high", "csii_mid", "csii_low", "ncm"]
-NAMES = [*STORED, "csii_bif", "nsec"]
-
-
-def scores(clean, degraded, fs, names=NAMES):
-    result = fastsimi.score(clean, degraded, fs, names, align=False)
-    return [result[name][0] for name in names]
-
-
-def twins(clean, degraded, fs, names=NAMES):
-    return [getattr(reference, name)(clean, degraded, fs) for name in names]
+from tests.comparison import NAMES, STORED, golden_pairs, scores, twins
+from tests.speech import needs_data, real_pairs, synthetic_pair
 
 
 def assert_agree(clean, degraded, fs, names=NAMES):
@@ -29,27 +15,13 @@ def assert_agree(clean, degraded, fs, names=NAMES):
     np.testing.assert_allclose(scores(clean, degraded, fs, names), expected, rtol=0, atol=2e-5)
 
 
-def golden_pair(name):
-    fs = 1000 * int(name.rpartition("_")[2].removesuffix("k"))
-    if name.startswith("synthetic"):
-        time = np.arange(8 * fs) / fs
-        a, b = np.random.RandomState(0).standard_normal((2, len(time)))
-        x = a * (0.55 + 0.45 * np.sin(6 * np.pi * time)) ** 2
-        x *= 0.6 + 0.4 * np.sin(1.4 * np.pi * time)
-        return x, x + 0.3 * b, fs
-    x, y = read(f"golden/{name}_clean.wav"), read(f"golden/{name}_degraded.wav")
-    return x[: len(y)], y[: len(x)], fs
-
-
 @needs_data
 @pytest.mark.parametrize("score", [scores, twins])
 def test_scores_and_twins_match_those_stored_from_pysepm(score):
-    stored = json.loads((DATA / "golden" / "values.json").read_text())
-    stored = {name: values for name, values in stored.items() if "ncm" in values}
-    assert len(stored) == 7
-    for name, values in stored.items():
-        expected = [values[metric] for metric in STORED]
-        assert score(*golden_pair(name), STORED) == pytest.approx(expected, abs=2e-6), name
+    golden = golden_pairs()
+    assert len(golden) == 7
+    for pair, expected in golden:
+        assert score(*pair, STORED) == pytest.approx(expected, abs=2e-6)
 
 
 @needs_data

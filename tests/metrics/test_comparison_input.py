@@ -11,10 +11,10 @@ from fastsimi.metrics.pair_scorer import PairScorer
 from fastsimi.reference.resampling import resample
 from fastsimi.signals.signal import Signal
 from fastsimi.signals.streamed import StreamedSignal
+from tests.comparison import NAMES
 from tests.speech import synthetic_pair
 
 FS = 16000
-NAMES = ["csii_high", "csii_mid", "csii_low", "csii_bif", "ncm", "nsec"]
 X, Y = synthetic_pair(2.0, FS)
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -76,7 +76,7 @@ def test_silent_degraded_scores_zero(name, level):
 @every_metric
 def test_a_copy_scores_the_maximum(name):
     gated = X * (np.arange(len(X)) % 12000 < 7000)
-    fading = X * np.geomspace(1, 1e-60, len(X)).repeat(2)[: len(X)] ** 2
+    fading = X * np.geomspace(1, 1e-60, len(X))
     for clean in (X, gated, np.append(X, fading)):
         assert score(name, clean, clean) == (fastsimi.METRICS[name].high, "ok")
 
