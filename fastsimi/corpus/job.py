@@ -5,7 +5,7 @@ import threading
 import time
 import zlib
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -98,7 +98,8 @@ class Job:
         """Load the kernels, so that processes forked after this share them."""
         noise = np.random.default_rng(0).integers(-999, 999, (2, 16000), np.int16)
         first, second = (Signal(samples, 16000) for samples in noise)
-        self.scorer(first, second if self.paired else None)
+        with suppress(Exception):  # If real items fail too, their rows will say so.
+            self.scorer(first, second if self.paired else None)
 
     def stamp(self, item: Item) -> int:
         """A number that changes when one of the item's files does."""

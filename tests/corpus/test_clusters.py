@@ -99,6 +99,8 @@ def test_dask_gives_the_same_rows_though_a_worker_is_killed(here, monkeypatch):
     monkeypatch.setattr(pools.Job, "__reduce__", _counted(pools.Job.__reduce__, pickled))
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     with (
+        # Dask would call on the killed worker for half a minute.
+        pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "5s"}),
         distributed.LocalCluster(host="127.0.0.1", **options) as cluster,
         cluster.get_client() as client,
     ):

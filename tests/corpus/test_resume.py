@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from fastsimi import InputError
-from fastsimi.corpus import PairScorer, find_pairs, merge_parts, score_corpus
+from fastsimi import InputError, train
+from fastsimi.corpus import PairScorer, find_pairs, find_recordings, merge_parts, score_corpus
 from fastsimi.corpus.journal import lock_journal
 from fastsimi.files.tables import Table
+from fastsimi.twin.scorer import BlindScorer
 from tests.corpora import FASTSIMI, pair, stoi, write, write_manifest
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -130,6 +131,17 @@ def test_resume_refuses_to_mix(change, message):
     with pytest.raises(InputError, match=message):
         run(corpus=corpus, resume=True, **change)
     assert (content(), content("out.csv.run")) == before
+
+
+def test_resume_refuses_another_model_under_the_same_name():
+    def blind(words):
+        train([pair(key)[0] for key in "abc"], 16000, [words] * 3, noises=["white"]).save("m.npz")
+        return run(corpus=find_recordings("noisy"), scorer=BlindScorer("m.npz"), resume=True)
+
+    assert blind("one two")[-1] == 3
+    assert blind("one two") == []
+    with pytest.raises(InputError, match=r"other settings \(model"):
+        blind("one two three")
 
 
 @pytest.mark.parametrize("resume", [False, True])
