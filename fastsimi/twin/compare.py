@@ -16,7 +16,7 @@ from .features import LEVEL_ROW, SIMI_ROWS, STOI_ROWS
 
 # While one state lasts, the synthesis is flat, and a correlation would magnify its rounding errors.
 # This relative ripple, faster than any envelope can follow, makes such a stretch count as 0.
-_RIPPLE = 0.01
+_RIPPLE = 0.1
 
 
 def _active(envelopes: Floats, range_db: float) -> Indices:

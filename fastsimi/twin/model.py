@@ -50,8 +50,8 @@ class TwinHMM(ABC):
         >>> from fastsimi.stimuli import demo_sentences
         >>> speech, texts = zip(*[(s.samples, s.text) for s in demo_sentences()])
         >>> model = fastsimi.train(speech, 16000, texts, noises=[])
-        >>> model.recognise(speech[0], 16000).lower() == texts[0].lower()
-        True
+        >>> model.recognise(speech[0], 16000)
+        'the last ferry leaves the harbour just before midnight'
         >>> len(model.synthesise(speech[0], 16000))
         15
     """

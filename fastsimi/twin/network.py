@@ -16,7 +16,7 @@ from .graph import START, Arc, GraphBuilder
 _WITH_SILENCE, _WITHOUT_SILENCE = math.log(0.9), math.log(0.1)
 _DISCOUNT = 0.7  # Taken from each bigram's count, and given to the pairs never seen.
 # Frames overlap and their likelihoods are overconfident, so word probabilities count for more.
-_GRAMMAR_WEIGHT = 10.0
+_GRAMMAR_WEIGHT = 12.0
 
 
 class Network(NamedTuple):
@@ -62,12 +62,16 @@ def learn_network(sentences: Sequence[Sequence[int]], vocabulary: int) -> Networ
     seen = Counter(source for source, _ in pairs.elements())
     successors = Counter(source for source, _ in pairs)
     predecessors = Counter(target for _, target in pairs)
-    chances = [(a, b, (count - _DISCOUNT) / seen[a]) for (a, b), count in pairs.items()]
-    chances += [(a, back_off, _DISCOUNT * count / seen[a]) for a, count in successors.items()]
-    chances += [(back_off, b, count / len(pairs)) for b, count in predecessors.items()]
+    chances = {(a, b): (count - _DISCOUNT) / seen[a] for (a, b), count in pairs.items()}
+    chances |= {(a, back_off): _DISCOUNT * count / seen[a] for a, count in successors.items()}
+    chances |= {(back_off, b): count / len(pairs) for b, count in predecessors.items()}
+    # The start backs off to words alone: an empty sentence would leave nothing to synthesise.
+    spare = chances.pop((0, back_off)) / (1 - chances[back_off, end])
+    for b in range(before, end):
+        chances[0, b] = chances.get((0, b), 0.0) + spare * chances[back_off, b]
     return Network(
         [(before + word, 1 + word, word) for word in range(vocabulary)],
-        sorted((a, b, _GRAMMAR_WEIGHT * math.log(chance)) for a, b, chance in chances),
+        sorted((a, b, _GRAMMAR_WEIGHT * math.log(chance)) for (a, b), chance in chances.items()),
     )
 
 
@@ -75,7 +79,7 @@ def expand(network: Network, layout: Layout) -> Graph:
     """The graph of states, with optional silence at the start and after each word."""
     bounds, pause = layout
     builder = GraphBuilder()
-    last = max([to for _, to, _ in network.words] + [to for _, to, _ in network.links])
+    last = max(max(step[:2]) for step in (*network.words, *network.links))
     arrivals: list[list[Arc]] = [[(START, 0.0)], *([] for _ in range(last))]
     departures: list[list[int]] = [[] for _ in arrivals]
     links: list[list[tuple[int, float]]] = [[] for _ in arrivals]

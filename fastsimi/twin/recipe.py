@@ -12,20 +12,24 @@ from ..signals.threads import map_threads
 from .baum_welch import Acoustics, Aligned, Iteration, baum_welch, fit_aligned
 from .mixtures import Mixtures
 from .network import Layout, Sentence
-from .words import MAX_WORD_STATES
+from .projection import learn_projection
+from .words import MAX_WORD_STATES, Condition
 
 SILENCE_STATES = 3
-_STATES_PER_FRAME = 0.5
+_STATES_PER_FRAME = 0.35, 0.7  # The range of a word's states, for each frame of its mean duration.
+_QUICK = 2.0  # A word said quickly is this many standard deviations shorter than its mean.
+_TOKENS_PER_STATE = 40  # A rare word gets fewer states, so that each has about this many frames.
 _PAUSE_WEIGHT = 4  # Unless pauses are dear, words scatter over the bursts in a noise.
-_VARIANCE_FLOOR = 0.05  # as a fraction of the variance of all frames
+_VARIANCE_FLOOR = 0.4  # as a fraction of the mean variance within states
 _FRAMES_PER_COMPONENT = 25
+_SILENCE_WEIGHT = 0.3  # Silence is plentiful, and should not decide the projection.
 # The most components in a state of a word, and in one of silence, after each split.
 _GROWTH = ((2, 2), (4, 4), (4, 8), (4, 16))
-_NOISY_GROWTH = ((2, 2), (4, 4), (4, 8), (4, 16))
+_ALIGNMENT_GROWTH = _GROWTH[:2]
 _DETECTOR_GROWTH = tuple((size, size) for size in (2, 4, 8, 16, 32))
 _DETECTOR_FRAMES = 30_000
 _FLAT_ITERATIONS, _ITERATIONS = 6, 3
-_SPEECH_LEVEL = 0.35  # Where speech begins, from an utterance's quiet frames to its loud ones.
+_SPEECH_LEVEL = 0.45  # Where speech begins, from an utterance's quiet frames to its loud ones.
 
 
 #: Told of each iteration, by its number and outcome.
@@ -47,7 +51,9 @@ def single_gaussians(
     found, counts, _ = fit_aligned(flat, utterances, np.zeros(1, np.float32), threads)
     mean = np.average(found.means, axis=0, weights=counts)
     spread = np.average(found.variances + (found.means - mean) ** 2, axis=0, weights=counts)
-    floor = np.maximum(spread * _VARIANCE_FLOOR, 1e-6).astype(np.float32)
+    floor = np.maximum(
+        _VARIANCE_FLOOR * np.average(found.variances, axis=0, weights=counts), 1e-6
+    ).astype(np.float32)
     seen = counts[:, None] >= 1
     means = np.where(seen, found.means, mean).astype(np.float32)
     variances = np.maximum(np.where(seen, found.variances, spread), floor).astype(np.float32)
@@ -59,19 +65,35 @@ def _split(step: Iteration, in_words: int, in_silence: int) -> Mixtures:
     return step.mixtures.split(step.counts, most=most, frames_each=_FRAMES_PER_COMPONENT)
 
 
-def train_aligned(
+def train_condition(
+    utterances: list[Aligned], states: int, observe: Observer, threads: int
+) -> Condition:
+    """The REC densities of one condition, in the states that its clean twins were aligned with.
+
+    Left to align itself in strong noise, a model drifts onto the noise. To save memory, the
+    `utterances` are projected in place.
+    """
+    weights = np.where(np.arange(states) < SILENCE_STATES, _SILENCE_WEIGHT, 1).astype(np.float32)
+    projection = learn_projection(utterances, weights, threads)
+
+    def project(index: int) -> None:
+        utterances[index] = utterances[index]._replace(
+            features=projection(utterances[index].features)
+        )
+
+    map_threads(project, range(len(utterances)), threads)
+    return Condition(projection, _grow(utterances, states, _GROWTH, observe, threads))
+
+
+def _grow(
     utterances: Sequence[Aligned],
     states: int,
+    growth: Sequence[tuple[int, int]],
     observe: Observer,
     threads: int,
-    growth: Sequence[tuple[int, int]] | None = None,
 ) -> Mixtures:
-    """Mixtures for noisy features, in the states that their clean twins were aligned with.
-
-    Left to align itself in strong noise, a model drifts onto the noise.
-    """
     step, floor = single_gaussians(utterances, states, threads)
-    for most in growth or _NOISY_GROWTH:
+    for most in growth:
         step = step._replace(mixtures=_split(step, *most))
         for number in range(_ITERATIONS):
             step = fit_aligned(step.mixtures, utterances, floor, threads)
@@ -87,7 +109,7 @@ def train_detector(features: Sequence[Floats], threads: int) -> Mixtures:
         Aligned(np.zeros(1, np.int64), np.ascontiguousarray(x), np.ones((1, x.shape[1]), "f4"))
         for x in np.array_split(sample, 8, axis=1)
     ]
-    return train_aligned(parts, 1, lambda *_: None, threads, _DETECTOR_GROWTH)
+    return _grow(parts, 1, _DETECTOR_GROWTH, lambda *_: None, threads)
 
 
 class CleanTraining:
@@ -103,8 +125,8 @@ class CleanTraining:
         self._transcripts, self._features = transcripts, features
         self._observe, self._threads = observe, threads
 
-    def run(self, layout: Layout) -> tuple[Layout, Acoustics, list[Aligned]]:
-        """The final layout and densities, and the posteriors that they give."""
+    def run(self, layout: Layout) -> tuple[Layout, Doubles, list[Aligned]]:
+        """The final layout and self-loops, and each utterance's posteriors."""
         self._lay_out(layout)
         self._loops: Doubles = np.full(layout.bounds[-1], 0.8)
         start = map_threads(self._by_loudness, self._utterances, self._threads)
@@ -112,22 +134,22 @@ class CleanTraining:
         del start
         step = self._iterate(step.mixtures, _FLAT_ITERATIONS)
         for _ in range(2):
-            pause = self._pause(step.mixtures)
-            parents, bounds = self._resized(layout.bounds)
+            durations, pause = self._timing(step.mixtures, layout)
+            parents, bounds = self._resized(layout.bounds, durations)
             self._lay_out(layout := Layout(bounds, pause))
             self._loops = np.where(parents < SILENCE_STATES, self._loops[parents], 0.5)
             resized = Mixtures.single(
                 step.mixtures.means[parents], step.mixtures.variances[parents]
             )
             step = self._iterate(resized, _ITERATIONS)
-        for most in _GROWTH:
+        for most in _ALIGNMENT_GROWTH:
             step = self._iterate(_split(step, *most), _ITERATIONS)
         acoustics = Acoustics(step.mixtures, self._loops)
 
         def align(utterance: tuple[Sentence, Floats]) -> Aligned:
             return Aligned(utterance[0].states, utterance[1], acoustics.align(*utterance)[1])
 
-        return layout, acoustics, map_threads(align, self._utterances, self._threads)
+        return layout, self._loops, map_threads(align, self._utterances, self._threads)
 
     def _lay_out(self, layout: Layout) -> None:
         sentences = [Sentence.of(words, layout) for words in self._transcripts]
@@ -149,32 +171,42 @@ class CleanTraining:
             mixtures = step.mixtures
         return step
 
-    def _pause(self, mixtures: Mixtures) -> float:
-        """The log-weight of silence between words, from how often the best paths have it."""
-        acoustics = Acoustics(mixtures, self._loops)
+    def _timing(self, mixtures: Mixtures, layout: Layout) -> tuple[Indices, float]:
+        """From the best paths: the frames of every word said, and the log-weight of a pause."""
+        acoustics, lengths = Acoustics(mixtures, self._loops), np.diff(layout.bounds)
 
-        def count(utterance: tuple[Sentence, Floats]) -> int:
-            states, graph = utterance[0]
+        def measure(index: int) -> tuple[Indices, int]:
+            (states, graph), _ = utterance = self._utterances[index]
             _, path = viterbi(graph, self._loops[states], acoustics.scores(*utterance))
-            speech = states[graph.rows[path]] >= SILENCE_STATES
-            return int(np.count_nonzero(np.diff(speech, prepend=False, append=False))) // 2 - 1
+            ends = np.cumsum(lengths[list(self._transcripts[index])])  # Words' nodes come first.
+            speech = path < ends[-1]
+            runs = int(np.count_nonzero(np.diff(speech, prepend=False, append=False))) // 2
+            return np.bincount(np.searchsorted(ends, path[speech], "right")), runs - 1
 
-        pauses = sum(map_threads(count, self._utterances, self._threads))
-        gaps = sum(len(words) - 1 for words in self._transcripts)
-        return _PAUSE_WEIGHT * math.log((pauses + 1) / (gaps + 2))
+        measured = map_threads(measure, range(len(self._utterances)), self._threads)
+        durations = np.concatenate([frames for frames, _ in measured])
+        pauses, gaps = sum(count for _, count in measured), len(durations) - len(measured)
+        return durations, _PAUSE_WEIGHT * math.log((pauses + 1) / (gaps + 2))
 
-    def _resized(self, bounds: Sequence[int]) -> tuple[Indices, tuple[int, ...]]:
-        """States in proportion to each word's duration: the old state behind each, and the bounds.
+    def _resized(
+        self, bounds: Sequence[int], durations: Indices
+    ) -> tuple[Indices, tuple[int, ...]]:
+        """States to fit each word's duration: the old state behind each, and the new bounds.
 
-        No word gets so many that an utterance becomes too short for its transcript.
+        A state takes a frame at least, so a word gets as many as it lasts when said quickly, and
+        never so many that an utterance becomes too short for its transcript.
         """
-        stays = 1 / (1 - self._loops)
-        durations = np.add.reduceat(stays, bounds[:-1])
-        lengths = np.clip(np.rint(durations * _STATES_PER_FRAME), 2, MAX_WORD_STATES).astype(int)
+        said = np.concatenate(self._transcripts)
+        tokens = np.bincount(said)
+        mean = np.bincount(said, durations) / tokens
+        deviation = np.sqrt(np.bincount(said, (durations - mean[said]) ** 2) / tokens)
+        share = np.minimum(1 - _QUICK * deviation / mean, tokens / _TOKENS_PER_STATE)
+        wanted = mean * np.clip(share, *_STATES_PER_FRAME)
+        lengths = np.clip(np.rint(wanted), 2, MAX_WORD_STATES).astype(int)
         for words, features in zip(map(list, self._transcripts), self._features, strict=True):
             if lengths[words].sum() > features.shape[1]:
                 lengths[words] = np.minimum(lengths, np.diff(bounds))[words]
-        parents = [np.arange(SILENCE_STATES)]
+        parents, stays = [np.arange(SILENCE_STATES)], 1 / (1 - self._loops)
         for word, length in enumerate(lengths):
             ends = np.cumsum(stays[bounds[word] : bounds[word + 1]])
             middles = (np.arange(length) + 0.5) / length * ends[-1]
@@ -183,7 +215,10 @@ class CleanTraining:
 
 
 def synthesis_means(utterances: Sequence[Aligned], states: int, threads: int) -> Floats:
-    """Each state's posterior-weighted mean of clean envelopes. Those of silence share theirs."""
+    """Each state's posterior-weighted mean of clean envelopes.
+
+    The states of silence share one: which of them a noisy frame falls in depends only on the noise.
+    """
     (mixtures, counts, _), _ = single_gaussians(utterances, states, threads)
     means, silence = mixtures.means, slice(SILENCE_STATES)
     means[silence] = np.average(means[silence], axis=0, weights=counts[silence] + 1e-9)

@@ -8,6 +8,8 @@ from ..errors import InputError
 #: One transcript for one signal, or one for each signal of a batch.
 Texts = str | Iterable[str | None]
 
+_PUNCTUATION = '.,;:!?"\u201c\u201d\u201e\u00ab\u00bb\u2026'
+
 
 def as_texts(transcripts: Texts | None, count: int) -> list[str | None]:
     """A transcript, or None, for each of `count` signals."""
@@ -26,6 +28,11 @@ def as_texts(transcripts: Texts | None, count: int) -> list[str | None]:
     return texts
 
 
+def words_of(text: str | None) -> list[str]:
+    """The words of a transcript, without the punctuation around them."""
+    return [word for part in (text or "").split() if (word := part.strip(_PUNCTUATION))]
+
+
 def folded(word: str) -> str:
     """What spellings of a word have in common, whatever their case and Unicode form."""
     return unicodedata.normalize("NFC", word.casefold())
@@ -40,7 +47,7 @@ def word_accuracy(said: Texts, heard: Texts) -> float:
     references = [said] if isinstance(said, str) else list(said)
     errors = total = 0
     for texts in zip(references, as_texts(heard, len(references)), strict=True):
-        right, found = (folded(text or "").split() for text in texts)
+        right, found = (list(map(folded, words_of(text))) for text in texts)
         row = list(range(len(found) + 1))
         for i, word in enumerate(right, 1):
             above, row = row, [i]

@@ -13,12 +13,12 @@ from .features import analyse, at_unit_level, cepstra
 from .material import CLEAN, Mixer, Plan, Recording, Step, clean_speech, recorded_twin, usable
 from .mixtures import Mixtures
 from .network import learn_network
-from .recipe import CleanTraining, first_layout, synthesis_means, train_aligned, train_detector
-from .texts import folded
+from .recipe import CleanTraining, first_layout, synthesis_means, train_condition, train_detector
+from .texts import folded, words_of
 from .words import MAX_WORDS, WordHMM
 
 # Log-likelihoods are scaled by this for the posteriors, which would otherwise be all but certain.
-_POSTERIOR_SCALE = 0.15
+_POSTERIOR_SCALE = 0.12
 # A small corpus is mixed with each noise several times over, to about this many frames.
 _NOISY_FRAMES, _MOST_COPIES = 750_000, 9
 
@@ -53,14 +53,14 @@ def train_words(recordings: Sequence[Recording], plan: Plan) -> WordHMM:
 
     features = [utterance.features for utterance in utterances]
     training = CleanTraining(transcripts, features, partial(observe, CLEAN), plan.threads)
-    layout, (clean, loops), aligned = training.run(first_layout(list(numbers)))
-    rec, detectors = {CLEAN: clean}, [train_detector(features, plan.threads)]
+    layout, loops, aligned = training.run(first_layout(list(numbers)))
+    rec, detectors = {}, []
     recorded = dict.fromkeys(name for recording in recordings for name in recording.twins)
-    for name in (*plan.noises, *recorded):
-        noisy = _noisy_twins(name, utterances, aligned, plan)
-        rec[name] = train_aligned(noisy, len(loops), partial(observe, name), plan.threads)
-        detectors.append(train_detector([twin.features for twin in noisy], plan.threads))
-        del noisy
+    for name in (CLEAN, *plan.noises, *recorded):
+        twins = list(aligned) if name == CLEAN else _noisy_twins(name, utterances, aligned, plan)
+        detectors.append(train_detector([twin.features for twin in twins], plan.threads))
+        rec[name] = train_condition(twins, len(loops), partial(observe, name), plan.threads)
+        del twins
     envelopes = [a._replace(features=u.envelopes) for a, u in zip(aligned, utterances, strict=True)]
     return WordHMM(
         vocabulary=vocabulary,
@@ -77,7 +77,7 @@ def train_words(recordings: Sequence[Recording], plan: Plan) -> WordHMM:
 
 
 def _read(recording: Recording) -> _Utterance:
-    words = (recording.transcript or "").split()
+    words = words_of(recording.transcript)
     if not words:
         raise Unscorable("no_transcript", "it has no transcript")
     speech = clean_speech(recording, WordHMM.longest)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -16,10 +16,18 @@ from .file import Contents, ModelFile
 from .mixtures import Mixtures
 from .model import Alignment, TwinHMM
 from .network import Layout, Network, Sentence, expand
-from .texts import folded
+from .projection import STACKED, Projection
+from .texts import folded, words_of
 
 MAX_WORDS = 1000
 MAX_WORD_STATES = 32
+
+
+class Condition(NamedTuple):
+    """The REC densities of one kind of noise, and the features that they are over."""
+
+    projection: Projection
+    mixtures: Mixtures
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +42,7 @@ class WordHMM(TwinHMM):
     layout: Layout
     network: Network
     loops: Doubles  # (states,)
-    rec: tuple[Mixtures, ...]  # for each condition
+    rec: tuple[Condition, ...]
     syn: Floats  # (states, 31)
     detector: Mixtures  # One mixture for each condition, of all its frames.
     posterior_scale: float
@@ -56,7 +64,8 @@ class WordHMM(TwinHMM):
         features = cepstra(analysis.mel)
         fits = log_likelihoods(self.detector.gaussians, np.arange(len(self.conditions)), features)
         condition = int(fits.sum(axis=1, dtype=np.float64).argmax())
-        rec = Acoustics(self.rec[condition], self.loops)
+        project, mixtures = self.rec[condition]
+        rec, features = Acoustics(mixtures, self.loops), project(features)
         words = self._decode(rec, features) if transcript is None else self._look_up(transcript)
         self.layout.require_frames(words, features.shape[1])
         sentence = Sentence.of(words, self.layout)
@@ -70,14 +79,15 @@ class WordHMM(TwinHMM):
     def _decode(self, rec: Acoustics, features: Floats) -> list[int]:
         scores = log_likelihoods(rec.mixtures.gaussians, np.arange(len(self.loops)), features)
         likelihood, path = viterbi(self._graph, rec.loops, scores)
-        if likelihood == -np.inf:
-            raise Unscorable("too_short", "too short for any sentence that the model knows")
         entered = self._graph.rows[path[np.diff(path, prepend=-1) != 0]].tolist()
         starts = {state: word for word, state in enumerate(self.layout.bounds[:-1])}
-        return [starts[state] for state in entered if state in starts]
+        words = [starts[state] for state in entered if state in starts]
+        if likelihood == -np.inf or not words:
+            raise Unscorable("too_short", "too short for any sentence that the model knows")
+        return words
 
     def _look_up(self, transcript: str) -> list[int]:
-        words = transcript.split()
+        words = words_of(transcript)
         if not words:
             raise Unscorable("no_transcript", "the transcript has no words")
         if unknown := [w for w in dict.fromkeys(words) if folded(w) not in self._word_numbers]:
@@ -103,8 +113,11 @@ class WordHMM(TwinHMM):
             "posterior_scale": np.array(self.posterior_scale),
             **self.detector.arrays("detector"),
         }
-        for number, mixtures in enumerate(self.rec):
-            arrays |= mixtures.arrays(f"rec{number}")
+        for number, (projection, mixtures) in enumerate(self.rec):
+            arrays |= {
+                f"rec{number}_projection": projection.matrix,
+                **mixtures.arrays(f"rec{number}"),
+            }
         return header, arrays
 
     @classmethod
@@ -132,12 +145,18 @@ class WordHMM(TwinHMM):
             Layout(tuple(bounds.tolist()), pause),
             _read_network(file, len(vocabulary)),
             loops,
-            tuple(Mixtures.read(file, f"rec{i}", states, FEATURES) for i in range(len(conditions))),
+            tuple(_read_condition(file, f"rec{i}", states) for i in range(len(conditions))),
             syn,
             Mixtures.read(file, "detector", len(conditions), FEATURES),
             scale,
             file.header["training"],
         )
+
+
+def _read_condition(file: ModelFile, name: str, states: int) -> Condition:
+    matrix = file.array(f"{name}_projection", np.float32, (STACKED, FEATURES))
+    file.require((np.abs(matrix) < 1e4).all(), f"the projection of {name!r} is out of range")
+    return Condition(Projection(matrix), Mixtures.read(file, name, states, FEATURES))
 
 
 def _read_network(file: ModelFile, vocabulary: int) -> Network:

@@ -46,7 +46,7 @@ def test_each_metric_follows_its_intrusive_one():
 
 def test_the_right_transcript_scores_as_recognition_does_and_a_wrong_one_lower():
     free = blind(SPEECH)
-    oracle = blind(SPEECH, [text.upper() for text in TEXTS])
+    oracle = blind(SPEECH, [f'"{text.upper()}." ...' for text in TEXTS])
     np.testing.assert_array_equal(scores(oracle), scores(free))
     assert oracle["transcript"].tolist() == TEXTS
     assert (scores(blind(SPEECH, ["Dip fall cafe\u0301"] * len(SPEECH))) < scores(free)).all()

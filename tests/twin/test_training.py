@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 
 import numpy as np
@@ -6,8 +7,9 @@ import pytest
 import fastsimi
 from fastsimi.stimuli import add_noise, white_noise
 from fastsimi.twin.network import _GRAMMAR_WEIGHT, learn_network
-from tests.speech import DATA, needs_data, read
+from tests.speech import needs_data
 from tests.twin import toy
+from tests.twin.corpora import transcribed
 from tests.twin.toy import FS
 
 SPEECH, TEXTS = toy.corpus(16)
@@ -31,6 +33,7 @@ def test_other_sentences_give_a_bigram_that_allows_any_words():
     model = fastsimi.train(speech, FS, texts, noises=[])
     unseen = ["café"] * 3 + list(toy.TUNES)
     assert model.recognise(toy.say(unseen, np.random.default_rng(1)), FS) == " ".join(unseen)
+    assert model.recognise(NOISE[:FS], FS)  # Never nothing, so that every signal has a score.
 
 
 def test_a_bigram_is_a_distribution_at_every_point():
@@ -42,7 +45,7 @@ def test_a_bigram_is_a_distribution_at_every_point():
 def test_longer_words_get_more_states():
     model = toy.model()
     states = dict(zip(model.vocabulary, np.diff(model.layout.bounds), strict=True))
-    assert states["café"] < states["fall"] < states["Dip"]
+    assert states["Dip"] >= 1.5 * states["café"]  # twice as long, and as often said
 
 
 def test_em_never_lowers_the_likelihood_between_splits():
@@ -63,7 +66,7 @@ def test_the_seed_alone_settles_the_model():
         for seed, threads in [(4, 1), (4, 3), (5, 1)]
     )
     assert one.fingerprint == three.fingerprint
-    assert not np.array_equal(one.rec[1].means, other.rec[1].means)
+    assert not np.array_equal(one.rec[1].mixtures.means, other.rec[1].mixtures.means)
 
 
 def test_the_level_of_an_utterance_does_not_matter():
@@ -110,10 +113,10 @@ def test_recorded_twins_are_a_condition_even_if_they_are_late():
     with pytest.warns(UserWarning, match=r"clean\[3\] in late"):
         model = fastsimi.train(SPEECH, FS, TEXTS, twins={"hall": noisy, "late": late})
     assert model.conditions == ("clean", "hall", "late")
-    hall, moved = (
-        np.add.reduceat(m.means * m.weights[:, None], m.gaussians.first[:-1]) for m in model.rec[1:]
-    )
-    assert np.corrcoef(hall.ravel(), moved.ravel())[0, 1] > 0.98
+    prompt = fastsimi.train(SPEECH, FS, TEXTS, twins={"hall": noisy})
+    only_late = dataclasses.replace(prompt, rec=(model.rec[0], model.rec[2]))
+    scores = [fastsimi.blind(noisy, FS, m)["thmm_stoi"] for m in (prompt, only_late)]
+    np.testing.assert_allclose(*scores, atol=0.02)
     assert model.recognise(noisy[3], FS) == TEXTS[3]
 
 
@@ -148,13 +151,7 @@ def test_wrong_arguments_are_named(options, error, message):
 
 @needs_data
 def test_grid_comes_out_as_its_grammar_and_is_recognised():
-    def part(name):
-        lines = [
-            line.split(maxsplit=1) for line in (DATA / f"grid/{name}/text").read_text().splitlines()
-        ]
-        return [read(f"grid/audio/{key}.flac") for key, _ in lines], [text for _, text in lines]
-
-    (speech, texts), (dev, said) = part("train"), part("dev")
+    (speech, texts), (dev, said) = transcribed("grid/train"), transcribed("grid/dev")
     model = fastsimi.train(speech[::3], FS, texts[::3], noises=[])
     assert list(map(len, slots_of(model))) == [4, 4, 4, 25, 10, 4]
     heard = " ".join(fastsimi.blind(dev, FS, model)["transcript"]).split()
