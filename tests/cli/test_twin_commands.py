@@ -65,12 +65,12 @@ def test_blind_gives_the_rows_that_python_gives(folder):
 
 
 def test_a_transcript_that_cannot_be_used_fails_its_own_row(folder):
-    (folder / "said").write_text("u00 fall\nu01 rise blue\nu02" + " rise" * 60)
+    (folder / "said").write_text("u00 Dip Dip Dip\nu01 rise blue\nu02" + " rise" * 60)
     done = run(folder, "blind", "noisy", "--model", "toy.npz", "--text", "said", "-o", "out.csv")
     assert done.returncode == 1
     rows = list(csv.DictReader((folder / "out.csv").read_text().splitlines()))[:4]
     assert [row["status"] for row in rows] == ["ok", "unknown_word", "too_short", "no_transcript"]
-    assert rows[0]["transcript"] == "fall"
+    assert rows[0]["transcript"] == "Dip Dip Dip"
     assert "'blue'" in rows[1]["reason"]
 
 
