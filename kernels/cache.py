@@ -21,6 +21,7 @@ import llvmlite
 import numba
 import numpy as np
 from numba.core import compiler, serialize
+from numba.core.runtime import rtsys
 
 _SIBLING_IMPORT = re.compile(rb"^from \.(\w+) import ", re.MULTILINE)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -84,7 +85,8 @@ class KernelCache:
         checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
         if checksum != hashlib.sha256(payload).digest():
             return None
-        context.refresh()
+        # Cached code needs only Numba's runtime, which starts much sooner than its compiler.
+        rtsys.initialize(context)
         return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
 
     def save_overload(self, signature: object, result: Any) -> None:

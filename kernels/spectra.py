@@ -105,14 +105,14 @@ def pool(powers: Floats, bands: Bands, out: Floats) -> None:
     weights = bands.weights
     for band in range(bands.first_bins.size):
         at = item(bands.first_bins, band) * LANES
-        even, odd = splat(0.0), splat(0.0)
+        a = b = c = d = splat(0.0)
         for i in range(item(bands.bounds, band), item(bands.bounds, band + 1), _POOL_STEP):
-            even += load(powers, at) * broadcast(weights, i)
-            odd += load(powers, at + LANES) * broadcast(weights, i + 1)
-            even += load(powers, at + 2 * LANES) * broadcast(weights, i + 2)
-            odd += load(powers, at + 3 * LANES) * broadcast(weights, i + 3)
+            a += load(powers, at) * broadcast(weights, i)
+            b += load(powers, at + LANES) * broadcast(weights, i + 1)
+            c += load(powers, at + 2 * LANES) * broadcast(weights, i + 2)
+            d += load(powers, at + 3 * LANES) * broadcast(weights, i + 3)
             at += _POOL_STEP * LANES
-        store(out, band * LANES, even + odd)
+        store(out, band * LANES, (a + b) + (c + d))
 
 
 @routine
