@@ -1,7 +1,7 @@
 """The papers' mapping from a score to the fraction of words that listeners get right."""
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -78,28 +78,33 @@ def fit_logistic(scores: ArrayLike, listeners: ArrayLike) -> Logistic:
 
 def best_curve(scores: Values, listeners: Values) -> Logistic:
     """`fit_logistic` without its checks. Scores that do not vary get a flat curve."""
-    from scipy.optimize import least_squares
-
     # Medians, so that one wild score does not squeeze all the others into a point.
     centre = float(np.median(scores))
     distances = np.abs(scores - centre)
     spread = float(np.median(distances[distances > 0])) if distances.any() else 1.0
     x = (scores - centre) / spread
+    sample = np.argsort(x)[:: -(-len(x) // _SEARCH_POINTS)]
+    few = x[sample], listeners[sample]
+    line = min((_fit(*few, start) for start in _starts(*few)), key=lambda fit: fit.cost).x
+    slope, offset = map(float, line if len(sample) == len(x) else _fit(x, listeners, line).x)
+    return Logistic(-slope / spread, slope * centre / spread - offset)
+
+
+def _fit(x: Values, y: Values, start: Values) -> Any:
+    """The nearest least-squares line of log-odds, as SciPy reports it."""
+    from scipy.optimize import least_squares
+
     design = np.column_stack([x, np.ones_like(x)])
 
     def residuals(line: Values) -> Values:
-        return from_log_odds(line[0] * x + line[1]) - listeners
+        return from_log_odds(line[0] * x + line[1]) - y
 
     def jacobian(line: Values) -> Values:
-        fitted = residuals(line) + listeners
+        fitted = residuals(line) + y
         return design * (fitted * (1 - fitted))[:, None]
 
-    fits = (
-        least_squares(residuals, start, jacobian, method="lm", ftol=1e-13, xtol=1e-13, gtol=1e-13)
-        for start in _starts(x, listeners)
-    )
-    slope, offset = map(float, min(fits, key=lambda fit: fit.cost).x)
-    return Logistic(-slope / spread, slope * centre / spread - offset)
+    tolerances = dict.fromkeys(("ftol", "xtol", "gtol"), 1e-13)
+    return least_squares(residuals, start, jacobian, method="lm", **tolerances)
 
 
 def _starts(x: Values, y: Values) -> list[Values]:
@@ -107,8 +112,6 @@ def _starts(x: Values, y: Values) -> list[Values]:
     mean = min(max(float(y.mean()), 1e-6), 1 - 1e-6)
     starts = [np.array([0, math.log(mean / (1 - mean))])]
     if x.any():
-        sample = np.argsort(x)[:: -(-len(x) // _SEARCH_POINTS)]
-        x, y = x[sample], y[sample]
         midpoints = np.quantile(x, np.linspace(0, 1, 41))
         for steepness in (0.5, 2, 8, 32):
             slopes = np.array([steepness, -steepness])

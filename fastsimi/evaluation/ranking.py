@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from .agreement import agreement
+from .agreement import Agreement, Counts
 from .logistic import Logistic, Values, best_curve, paired
 
 MIN_CONDITIONS = 6  # So that even two folds leave three points for a curve of two parameters.
 RESAMPLES = 1000
-_COUNTS_AT_ONCE = 2**18
+_RESAMPLES_AT_ONCE = 64  # Enough for vector instructions, and few enough to bound the memory.
 
 
 class Estimate(NamedTuple):
@@ -59,7 +59,20 @@ def rank_metrics(
         )
     checked = {name: paired(scores[name], listeners, name) for name in scores}
     held_out = np.array_split(np.random.default_rng(seed).permutation(count), folds)
-    ranking = [_performance(name, x, y, held_out, seed) for name, (x, y) in checked.items()]
+    everything = [np.arange(count)]
+    parts = everything if folds_are_pooled(count, folds) else held_out
+    curves, trials = {}, []
+    for name, (x, y) in checked.items():
+        curves[name], unseen = best_curve(x, y), np.empty_like(x)
+        for fold in held_out:
+            unseen[fold] = best_curve(np.delete(x, fold), np.delete(y, fold)).log_odds(x[fold])
+        trials.append([Agreement(curves[name].log_odds(x), y, part) for part in everything])
+        trials.append([Agreement(unseen, y, part) for part in parts])
+    estimates = _estimates(trials, count, seed)
+    ranking = [
+        Performance(name, curve, *next(estimates), *next(estimates))
+        for name, curve in curves.items()
+    ]
     return sorted(ranking, key=lambda performance: performance.cv_rmse.value)
 
 
@@ -68,45 +81,34 @@ def folds_are_pooled(conditions: int, folds: int) -> bool:
     return conditions < 3 * folds
 
 
-def _performance(
-    name: str, x: Values, y: Values, held_out: list[NDArray[np.int64]], seed: int
-) -> Performance:
-    curve = best_curve(x, y)
-    unseen = np.empty_like(x)
-    for fold in held_out:
-        unseen[fold] = best_curve(np.delete(x, fold), np.delete(y, fold)).log_odds(x[fold])
-    everything = [np.arange(len(x))]
-    parts = everything if folds_are_pooled(len(x), len(held_out)) else held_out
-    fitted = _estimates(curve.log_odds(x), y, everything, seed)
-    return Performance(name, curve, *fitted, *_estimates(unseen, y, parts, seed))
-
-
 def _estimates(
-    log_odds: Values, listeners: Values, parts: list[NDArray[np.int64]], seed: int
-) -> list[Estimate]:
-    """Pearson, RMSE and Kendall, each a mean over the parts in which it is defined."""
+    trials: list[list[Agreement]], conditions: int, seed: int
+) -> Iterator[list[Estimate]]:
+    """Each trial's Pearson, RMSE and Kendall: means over the parts in which they are defined."""
 
-    def figures(counts: Values) -> Values:
-        each = [agreement(log_odds[part], listeners[part], counts.take(part, 1)) for part in parts]
+    def figures(parts: list[Agreement], counts: Counts) -> Values:
+        each = [agreement(counts) for agreement in parts]
         with np.errstate(invalid="ignore"):
             means: Values = np.nansum(each, axis=0) / np.isfinite(each).sum(axis=0)
         return means
 
-    values = figures(np.ones((1, len(listeners))))[:, 0]
-    resampled = np.hstack([figures(counts) for counts in _resamples(len(listeners), seed)])
-    return [
-        Estimate(float(value), *_interval(draws[np.isfinite(draws)]))
-        for value, draws in zip(values, resampled, strict=True)
-    ]
+    blocks = [[figures(parts, drawn) for parts in trials] for drawn in _resamples(conditions, seed)]
+    for parts, resampled in zip(trials, np.concatenate(blocks, axis=-1), strict=True):
+        values = figures(parts, np.ones((conditions, 1), np.int32))[:, 0]
+        yield [
+            Estimate(float(value), *_interval(draws[np.isfinite(draws)]))
+            for value, draws in zip(values, resampled, strict=True)
+        ]
 
 
-def _resamples(conditions: int, seed: int) -> Iterator[Values]:
-    """How often each bootstrap resample draws each condition, in blocks that bound the memory."""
+def _resamples(conditions: int, seed: int) -> Iterator[Counts]:
+    """How often each bootstrap resample draws each condition, in blocks of resamples."""
     rng = np.random.default_rng([seed, 1])
-    block = max(1, _COUNTS_AT_ONCE // conditions)
-    for done in range(0, RESAMPLES, block):
-        draws = rng.integers(conditions, size=(min(block, RESAMPLES - done), conditions))
-        yield np.array([np.bincount(draw, minlength=conditions) for draw in draws], np.float64)
+    for done in range(0, RESAMPLES, _RESAMPLES_AT_ONCE):
+        counts = np.empty((min(_RESAMPLES_AT_ONCE, RESAMPLES - done), conditions), np.int32)
+        for row in counts:
+            row[:] = np.bincount(rng.integers(conditions, size=conditions), minlength=conditions)
+        yield np.ascontiguousarray(counts.T)
 
 
 def _interval(draws: Values) -> list[float]:

@@ -6,7 +6,7 @@ from scipy.stats import kendalltau, pearsonr
 
 from fastsimi import InputError
 from fastsimi.evaluation import Logistic, fit_logistic, rank_metrics
-from fastsimi.evaluation.agreement import agreement
+from fastsimi.evaluation.agreement import Agreement
 
 
 def listening_test(count=40, noise=0.05, seed=0):
@@ -55,7 +55,8 @@ def test_resampled_figures_are_scipy_s_with_ties(count):
     words = expit(log_odds + rng.normal(size=count)).round(1)
     counts = rng.integers(0, 4, (5, count))
     counts[:, :4] += 1
-    for found, drawn in zip(agreement(log_odds, words, 1.0 * counts).T, counts, strict=True):
+    figures = Agreement(log_odds, words, np.arange(len(words)))(counts.T.astype(np.int32))
+    for found, drawn in zip(figures.T, counts, strict=True):
         x, y = expit(log_odds).repeat(drawn), words.repeat(drawn)
         assert found == pytest.approx([pearsonr(x, y)[0], rmse(x, y), kendalltau(x, y)[0]])
 
