@@ -30,7 +30,7 @@ def bench(metrics: list[str], sample: int, seed: int, channel: Any, **source: An
     """
     from ..corpus import find_pairs
     from ..corpus.bench import compare_with_references
-    from ..corpus.summary import aligned
+    from ..files.screen import aligned
     from ..metrics.table import metric_names
 
     names, corpus = metric_names(metrics), find_pairs(**source)
@@ -46,4 +46,4 @@ def bench(metrics: list[str], sample: int, seed: int, channel: Any, **source: An
                 f"{found.reference_seconds / found.seconds:.1f}x",
             ]
         )
-    click.echo("\n".join(aligned(table)))
+    click.echo(aligned(table))

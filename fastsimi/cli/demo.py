@@ -18,7 +18,7 @@ def demo() -> None:
     """
     click.echo("Six synthetic sentences in speech-shaped noise. The first run compiles the engine.")
     from ..corpus import find_pairs, score_corpus
-    from ..corpus.summary import aligned
+    from ..files.screen import aligned
 
     with TemporaryDirectory() as noisy:
         clean = _write_mixtures(Path(noisy))
@@ -28,7 +28,7 @@ def demo() -> None:
     for snr in _SNRS:
         means = summary.groups[str(snr)].values()
         table.append([f"{snr:3} dB", *(f"{mean.mean:.3f}" for mean in means)])
-    click.echo("\n".join(["", *aligned(table), ""]))
+    click.echo(f"\n{aligned(table)}\n")
     click.echo("Higher is more intelligible. For your own files: fastsimi score CLEAN DEGRADED")
 
 

@@ -84,7 +84,7 @@ def report(summary: "Summary", *, rows_on_stdout: bool) -> NoReturn:
 
 def _screen(corpus: "Corpus") -> Callable[[dict[str, Any]], None]:
     """Prints rows for the eye: lined up, rounded, and with the reason last."""
-    from ..corpus.summary import printable
+    from ..files.screen import printable
 
     widths: list[int] = []
 

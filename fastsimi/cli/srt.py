@@ -44,8 +44,8 @@ def srt(
       fastsimi srt sweep.csv --mapping mapping.json
     """
     from ..evaluation import WordsMapping, predict_thresholds
-    from ..evaluation.report import aligned
-    from ..files.tables import write_table
+    from ..files.screen import aligned
+    from ..files.table_writing import write_table
 
     check_outputs(output, overwrite=overwrite)
     rows = predict_thresholds(scores, WordsMapping.load(mapping), by=by, snr=snr, target=target)

@@ -3,13 +3,18 @@
 import hashlib
 import json
 import zlib
+from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..errors import InputError
 
-_BLOCK = 64  # Items. So few that they are gone before the garbage collector looks at them.
+_BLOCK = 128  # Items. So few that they are gone before the garbage collector looks at them.
 _encode = json.JSONEncoder(default=str, check_circular=False, separators=(",", ":")).encode
 
 
@@ -30,6 +35,9 @@ class Recording(NamedTuple):
     end: float | None = None
 
 
+_NO_RECORDING = (None,) * len(Recording._fields)
+
+
 class Item(NamedTuple):
     """One row to be. `problem` is the status and reason of an item that is known to fail."""
 
@@ -39,6 +47,12 @@ class Item(NamedTuple):
     transcript: str | None = None
     kept: Sequence[Any] = ()
     problem: tuple[str, str] | None = None
+
+
+def bad_line(path: str, line: int, problem: str, key: str = "") -> Item:
+    """The item of a line that makes no sense, which costs its own row and not the whole list."""
+    place = f"{Path(path).name}:{line}"
+    return Item(key or place, None, problem=("bad_line", f"{path}, line {line}: {problem}"))
 
 
 class Corpus:
@@ -55,25 +69,26 @@ class Corpus:
         self.notes: list[str] = []
         """What the summary should mention."""
         self._blocks: list[bytes] = []
-        self._shared: set[int] = set()
-        keys: set[str] = set()
-        cleans: set[int] = set()
+        key_hashes, clean_hashes = array("q"), array("q")
         types: list[set[type]] = [set() for _ in kept]
         digest, items = hashlib.sha256(), iter(items)
         while block := list(islice(items, _BLOCK)):
-            for key, _, clean, _, _, _ in block:
-                if key in keys:
-                    raise InputError(f"{name} holds the key {key!r} twice: keys must differ")
-                keys.add(key)
-                (self._shared if (known := hash(clean)) in cleans else cleans).add(known)
+            keys, degraded, clean, *rest = zip(*block, strict=True)
+            key_hashes.extend([*map(hash, keys)])
+            clean_hashes.extend([*map(hash, clean)])
             for column, seen in enumerate(types):
                 seen.update(type(item.kept[column]) for item in block)
-            text = _encode(block).encode()
+            rest = [column if any(column) else column[:1] for column in rest]
+            text = _encode([keys, _as_columns(degraded), _as_columns(clean), *rest]).encode()
             digest.update(text)
             self._blocks.append(zlib.compress(text, 1))
-        if not keys:
+        if not key_hashes:
             raise InputError(f"{name} holds no audio")
-        self._count = len(keys)
+        if suspects := _repeated(key_hashes):
+            counts = Counter(key for key in self._keys() if hash(key) in suspects)
+            if twice := [key for key, count in counts.items() if count > 1]:
+                raise InputError(f"{name} holds the key {twice[0]!r} twice: keys must differ")
+        self._count, self._shared = len(key_hashes), _repeated(clean_hashes)
         self.fingerprint = digest.hexdigest()
         """Equal for equal items in equal order."""
         self.kept = dict(zip(kept, map(_column_type, types), strict=True))
@@ -83,9 +98,10 @@ class Corpus:
         return self._count
 
     def __iter__(self) -> Iterator[Item]:
-        recording = Recording._make
-        for key, degraded, clean, *rest in self._fields():
-            yield Item(key, degraded and recording(degraded), clean and recording(clean), *rest)
+        for keys, degraded, clean, *rest in self._unpacked():
+            count = len(keys)
+            sides = _from_columns(degraded, count), _from_columns(clean, count)
+            yield from map(Item._make, _rows([keys, *sides, *rest], count))
 
     def shares_clean(self, item: Item) -> bool:
         """Whether this item's clean recording serves others too."""
@@ -99,12 +115,33 @@ class Corpus:
         """
         if not 1 <= number <= count:
             raise InputError(f"there is no shard {number}/{count}: shards count from 1")
-        keys = [fields[0] for fields in self._fields()]
+        keys = list(self._keys())
         return sorted(sorted(range(len(keys)), key=keys.__getitem__)[number - 1 :: count])
 
-    def _fields(self) -> Iterator[list[Any]]:
-        for block in self._blocks:
-            yield from json.loads(zlib.decompress(block))
+    def _keys(self) -> Iterator[str]:
+        return (key for block in self._unpacked() for key in block[0])
+
+    def _unpacked(self) -> Iterator[list[Any]]:
+        return (json.loads(zlib.decompress(block)) for block in self._blocks)
+
+
+def _repeated(hashes: Sequence[int]) -> set[int]:
+    ordered = np.sort(hashes)
+    return set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
+
+
+def _as_columns(recordings: Sequence[Recording | None]) -> list[Sequence[Any]]:
+    """A column for each field. Most hold one value throughout, which is then stored once."""
+    columns = zip(*[recording or _NO_RECORDING for recording in recordings], strict=True)
+    return [column[:1] if column.count(column[0]) == len(column) else column for column in columns]
+
+
+def _from_columns(columns: list[list[Any]], count: int) -> list[Recording | None]:
+    return [None if row[0] is None else Recording._make(row) for row in _rows(columns, count)]
+
+
+def _rows(columns: list[list[Any]], count: int) -> Iterator[tuple[Any, ...]]:
+    return zip(*(column * count if len(column) == 1 else column for column in columns), strict=True)
 
 
 def _column_type(seen: set[type]) -> type:

@@ -14,7 +14,7 @@ import soundfile
 
 from ..errors import InputError, Unscorable
 from ..files.audio import Channel
-from ..files.tables import write_table
+from ..files.table_writing import write_table
 from ..signals.threads import map_threads, usable_threads
 from ..stimuli import without_clipping
 from ..stimuli.conditions import Design, Grid

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import InputError
-from ..files.tables import output_format, write_table
+from ..files.table_writing import output_format, write_table
 from .journal import Header, Journal, journal_path, lock_journal
 from .summary import Tally
 

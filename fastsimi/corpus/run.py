@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 from ..errors import InputError
 from ..files.audio import Channel
-from ..files.tables import write_rows
+from ..files.table_writing import write_rows
 from ..metrics.pair_scorer import PairScorer
 from ..signals.threads import usable_threads
 from .chunks import run_chunks

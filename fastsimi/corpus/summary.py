@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError
+from ..files.screen import aligned, printable
 from ..files.tables import plain_name
 from .job import Entry
 
@@ -50,29 +51,13 @@ class Summary(NamedTuple):
                 interval = f"{low:.4f} to {high:.4f}" if scored > 1 else "-"
                 failed = ", ".join(f"{count} {status}" for status, count in failures.items())
                 shown = f"{mean:.4f}" if scored else "-"
-                table.append(
-                    [printable(group), metric, shown, interval, str(scored), failed or "0"]
-                )
-        lines = [*aligned(table), f"Rows: {self.rows}, of which {self.failed} failed"]
+                table.append([group, metric, shown, interval, str(scored), failed or "0"])
+        lines = [aligned(table), f"Rows: {self.rows}, of which {self.failed} failed"]
         if self.realigned:
             lines.append(f"Pairs realigned: {self.realigned} (see delay_ms)")
         if self.multichannel:
             lines.append(f"Multichannel files: {self.multichannel} (see --channel)")
         return "\n".join([*lines, *map(printable, self.notes)])
-
-
-def aligned(table: Sequence[Sequence[str]]) -> list[str]:
-    """The lines of a table whose columns line up."""
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return [
-        "  ".join(cell.ljust(n) for cell, n in zip(row, widths, strict=True) if n).rstrip()
-        for row in table
-    ]
-
-
-def printable(text: str) -> str:
-    """Users' text, with nothing in it that a terminal would act on."""
-    return text if text.isprintable() else repr(text)[1:-1]
 
 
 class Tally:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..files.screen import aligned
 from .ranking import Estimate, Performance, folds_are_pooled
 
 _FIGURES = ("cv_pearson", "cv_rmse", "cv_kendall", "pearson", "rmse", "kendall")
@@ -39,12 +40,6 @@ def ranking_text(ranking: Sequence[Performance], conditions: int, folds: int) ->
         f"{conditions} conditions, {folds} folds ({how}), ranked by cross-validated RMSE.\n"
         "RMSE is a fraction of the words. Brackets hold 95 % bootstrap intervals."
     ) + f"\nHigher scores go with fewer words correct: {falling}." * bool(falling)
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> str:
-    """Rows of cells as lines with the columns lined up."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _with_interval(estimate: Estimate) -> str:

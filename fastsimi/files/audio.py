@@ -20,8 +20,9 @@ Channel = int | Literal["mean"]
 MAX_CHANNELS = 64
 AUDIO_NAME = re.compile(
     r"\.(wave?|wavex|w64|rf64|flac|og[ga]|opus|mp3|aif[fc]?|au|snd|caf|sph|nist|wv[12]|voc"
-    r"|avr|htk|ircam|mat[45]|mpc2k|paf|pvf|sd[2s]|svx|wve|xi"
-    r"|m4a|aac|wma|webm|pcm|raw)$",  # libsndfile cannot read these, which deserves a row.
+    r"|bwf|mp2|avr|htk|ircam|mat[45]|mpc2k|paf|pvf|sd[2s]|svx|wve|xi"
+    # libsndfile cannot read these, which deserves a row.
+    r"|m4a|aac|wma|webm|amr|spx|shn|wv|pcm|raw)$",
     re.IGNORECASE,
 )
 _BLOCK = 1 << 20  # Samples decoded at a time, over all channels.

@@ -1,7 +1,9 @@
 import gzip
 import io
 import json
+import os
 import random
+import re
 import tarfile
 import unicodedata
 from pathlib import Path
@@ -174,12 +176,82 @@ def test_a_gzipped_nemo_manifest_with_offsets():
         (["clean,noisy,enhanced", "x,y,z"], "could be 'noisy' or 'enhanced'.*--degraded-column"),
         (["x,degraded", "x,y"], "no column for the clean audio, only x, degraded"),
         (["clean,degraded"], "holds no audio"),
-        (["clean,degraded,offset,duration", "x,y,soon,1"], "line 2: offset and duration"),
     ],
 )
 def test_a_manifest_that_is_unclear_is_refused(lines, message):
     with pytest.raises(InputError, match=message):
         find_pairs(save("m.csv", *lines))
+
+
+@pytest.mark.parametrize(
+    ("name", "bad", "key", "reason"),
+    [
+        ("m.csv", "k,clean/a,b.wav,noisy/a,b.wav,0,0", "k", "7 cells under 5"),
+        ("m.csv", "k,clean/a.wav,noisy/a.wav,soon,1", "k", "should be seconds"),
+        ("m.jsonl", '{"key": "k", "clean": "clean/a.w', "m.jsonl:2", "not a JSON object"),
+        ("m.jsonl", '{"key": "k", "clean": NaN, "degraded": "x"}', "k", "should hold a path"),
+        ("m.scp", "k", "k", "an id, a space and a path"),
+        ("segments", "k a 0", "k", "a start and an end"),
+    ],
+)
+def test_a_bad_line_costs_its_own_row(name, bad, key, reason):
+    head, line = {
+        "m.csv": ("key,clean,degraded,offset,duration", "{0},clean/{0}.wav,noisy/{0}.wav,,"),
+        "m.jsonl": ("", '{{"key": "{0}", "clean": "clean/{0}.wav", "degraded": "noisy/{0}.wav"}}'),
+        "m.scp": ("# made today", "{0} noisy/{0}.wav"),
+        "segments": ("", "{0} {0} 0 -1"),
+    }[name]
+    save(name, head, bad, *map(line.format, KEYS))
+    sources = {"m.scp": ["clean", name], "segments": ["clean", "noisy"]}.get(name, [name])
+    corpus = find_pairs(*sources, segments=name if name == "segments" else None)
+    assert outcomes(corpus) == [(key, "bad_line"), *expected()]
+    assert re.search(f"{name}, line 2: .*{reason}", rows_of(corpus)[0]["reason"])
+
+
+def test_an_offset_far_down_a_nemo_manifest_counts():
+    rows = [{"audio_filepath": f"{n}.wav"} for n in range(300)]
+    save("m.json", *map(json.dumps, [*rows, {"audio_filepath": "x.wav", "offset": 2}]))
+    assert list(find_recordings("m.json"))[-1].degraded.start == 2
+
+
+def test_what_a_file_is_shows_without_a_usual_extension(here):
+    (here / "clean/a.wav").rename("ref")
+    (here / "noisy/a.wav").rename("out.16k")
+    assert outcomes(find_pairs("ref", "out.16k")) == [("out", stoi("a"))]
+    assert outcomes(find_pairs(save("m.tab", "id\tref\tdeg", "k\tref\tout.16k"))) == [
+        ("k", stoi("a"))
+    ]
+    with pytest.raises(InputError, match="bare paths under the header 'audio'"):
+        find_recordings(save("files.txt", "noisy/b.wav", "noisy/c.wav"))
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs /dev/fd")
+def test_segments_through_a_pipe_cut_both_sides():
+    reading, writing = os.pipe()
+    os.write(writing, b"u c 0 1\n")
+    os.close(writing)
+    corpus = find_pairs("clean", "noisy", segments=f"/dev/fd/{reading}")
+    os.close(reading)
+    assert outcomes(corpus) == [("u", stoi("c", 0, 16000))]
+
+
+def test_a_folder_that_cannot_be_listed_is_a_failed_row(here, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if path.endswith("lost+found"):
+            raise PermissionError(path)
+        return real(path)
+
+    (here / "noisy/lost+found").mkdir()
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert outcomes(find_pairs("clean", "noisy")) == [*expected(), ("lost+found/", "unreadable")]
+
+
+def test_a_tar_that_breaks_off_between_members_loses_no_rows_silently():
+    sound = Path(save_tar("s.tar", {"a.wav": b"?", "b.wav": b"?"})).read_bytes()
+    for damaged in (sound[:1024], sound[:1100], sound[:1024] + b"?" + sound[1025:], sound * 2):
+        Path("s.tar").write_bytes(damaged)
+        with pytest.raises(InputError, match="breaks off"):
+            find_recordings("s.tar")
 
 
 def test_kept_columns_never_hide_a_result():

@@ -6,7 +6,8 @@ import random
 import pytest
 
 from fastsimi import InputError
-from fastsimi.files.tables import Table, write_table
+from fastsimi.files.table_writing import write_table
+from fastsimi.files.tables import Table
 
 ROWS = [
     {"key": "007", "score": "0.5", "note": "Jürgen"},
@@ -63,8 +64,8 @@ def test_columns_are_found_whatever_their_case(tmp_path):
         ("t.csv", b"", "is empty"),
         ("t.csv", b"a,a\n1,2\n", "two columns named 'a'"),
         ("t.csv", b"a,b\n1,2\n1,2,3\n4,5\n", "line 3: 3 cells"),
-        ("t.csv", b'a,b\n0,1\n1,"2\n3,4\n5,6\n', "line 3: a quote opens"),
-        ("t.csv", b'a,b\n0,1\n"1,2\n3,4', "line 3: a quote opens"),
+        ("t.xlsx", b"PK", "is a workbook"),
+        ("t.json", b'[\n{"a": 1},\n{"a": 2}\n]', "not JSON Lines"),
         ("t.csv", "a,b\né,2\n".encode("cp1252"), "not UTF-8"),
         ("t.csv.gz", gzip.compress(b"a,b\n1,2\n")[:-9], "damaged gzip"),
         ("t.jsonl", b'{"a": 1}\n\n[1]\n', "line 3"),
@@ -86,6 +87,31 @@ def test_text_and_numbers_come_back_as_written(tmp_path, suffix):
     *rows, last = read(path)
     assert [(row["key"], float(row["x"])) for row in rows] == [(key, 1 / 3) for key in keys]
     assert last["x"] in ("", None)
+
+
+@pytest.mark.parametrize("quoted", [{1: '"so'}, {1: '"so', 3: 'it goes"'}, {0: '"a', 4: '"b'}])
+def test_a_stray_quote_swallows_no_rows(tmp_path, quoted):
+    rows = [{"key": str(n), "text": quoted.get(n, "plain")} for n in range(5)]
+    lines = ["key\ttext", *("\t".join(row.values()) for row in rows)]
+    (tmp_path / "t.tsv").write_text("\n".join(lines))
+    assert list(Table(tmp_path / "t.tsv").rows()) == list(enumerate(rows, 2))
+
+
+def test_cells_are_spelled_and_split_as_the_csv_module_does(tmp_path):
+    rng, path = random.Random(0), tmp_path / "t.csv"
+    pieces = ["a", "b c", '"', ",", ";", "a\nb", "é"]
+    rows = [[f"k{n}", "".join(rng.choices(pieces, k=3)), "end"] for n in range(300)]
+    write_table(path, dict.fromkeys(("key", "text", "last"), str), rows)
+    with path.open(encoding="utf-8", newline="") as file:
+        assert list(csv.reader(file))[1:] == rows
+    assert [list(row.values()) for row in read(path)] == rows
+
+
+def test_a_key_that_looks_like_a_number_is_marked_as_text(tmp_path):
+    write_table(
+        tmp_path / "t.csv", {"key": str, "x": float}, [["007", 1.0], ["1e5", 2.0], ["a", 3]]
+    )
+    assert (tmp_path / "t.csv").read_text() == 'key,x\n"007",1.0\n"1e5",2.0\na,3\n'
 
 
 def test_text_cannot_run_as_a_formula(tmp_path):

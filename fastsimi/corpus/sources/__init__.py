@@ -8,10 +8,11 @@ from itertools import chain
 from pathlib import Path
 
 from ...errors import InputError
-from ...files.tables import table_format
+from ...files.audio import AUDIO_NAME
+from ...files.tables import WORKBOOKS, table_format
 from ..items import Corpus, Item, Recording
 from .folders import folder_items, walk
-from .kaldi import cut_into_segments, read_text, scp_items
+from .kaldi import cut_into_segments, read_segments, read_text, scp_items
 from .listing import Listing, Request, choose_kept
 from .manifests import manifest_listing
 from .pairing import Pairing
@@ -20,7 +21,7 @@ from .tars import tar_listing
 Source = str | os.PathLike[str]
 
 _TAR = re.compile(r"\.(tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
-_LIST = re.compile(r"(\.(scp|txt|lst|list)|^[^.]*)(\.gz)?$", re.IGNORECASE)
+_LIST = re.compile(r"(\.(scp|txt|lst|list)|\.gz)$", re.IGNORECASE)
 
 
 def find_pairs(
@@ -142,9 +143,14 @@ def _kind(path: str) -> str:
         return "folder"
     if _TAR.search(path):
         return "tar"
-    if table_format(path):
+    if table_format(path) or path.lower().endswith(WORKBOOKS):
         return "manifest"
-    return "list" if _LIST.search(Path(path).name) else "audio"
+    if AUDIO_NAME.search(path):
+        return "audio"
+    if _LIST.search(path) or not Path(path).is_file():  # Only a list can come through a pipe.
+        return "list"
+    with Path(path).open("rb") as file:
+        return "audio" if b"\0" in file.read(1024) else "list"
 
 
 def _own_list(path: str, name: str) -> str | None:
@@ -158,8 +164,9 @@ def _segmented(
     """Cut each side by the given `segments`, else by its own, else by the other side's."""
     own = [_own_list(path, "segments") for path in paths]
     files = [segments or mine or own[0] or own[-1] for mine in own]
+    lines = {file: read_segments(os.fspath(file)) for file in set(files) if file}
     results = [
-        cut_into_segments(items, os.fspath(file)) if file else (items, False)
+        cut_into_segments(items, lines[file]) if file else (items, False)
         for items, file in zip(sides, files, strict=True)
     ]
     if segments and not any(was_cut for _, was_cut in results):
@@ -171,11 +178,13 @@ def _listing(path: str, request: Request, pairing: Pairing) -> Listing:
     kind = _kind(path)
     if kind == "glob":
         return _shards(sorted(glob.glob(path)), request)  # noqa: PTH207
-    if kind == "folder" and not any(folder_items(path)):
-        names = [name for name in walk(path) if _TAR.search(name) or name.endswith(".parquet")]
+    if kind == "folder" and not any(item.degraded for item in folder_items(path)):
+        names = [n for n in walk(path) if _TAR.search(n) or table_format(n) == "parquet"]
         return _shards([f"{path}/{name}" for name in names], request)
-    if kind in ("tar", "manifest") or (request.paired and path.lower().endswith(".txt")):
+    if kind == "tar":
         return _shards([path], request)
+    if kind == "manifest" or (request.paired and kind == "list" and ".scp" not in Path(path).name):
+        return manifest_listing(path, request)
     if request.paired:
         raise InputError(f"{path} holds one side only: give CLEAN and DEGRADED, or a manifest")
     if kind == "folder":
@@ -201,7 +210,7 @@ def _shards(paths: list[str], request: Request) -> Listing:
         if _TAR.search(path):
             choose_kept((), (), request, path)
             return tar_listing(path, request)
-        if table_format(path) or path.lower().endswith(".txt"):
+        if table_format(path):
             return manifest_listing(path, request)
         raise InputError(f"{path}: a wildcard may match only tars and manifests. Name the folder")
 

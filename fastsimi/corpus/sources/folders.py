@@ -10,17 +10,28 @@ from ..items import Item, Recording
 def folder_items(root: str) -> Iterator[Item]:
     """An item for each audio file under `root`, whose key is its path there without extension."""
     for name in walk(root):
-        if found := AUDIO_NAME.search(name):
+        if name.endswith("/"):
+            yield Item(name, None, problem=("unreadable", f"{root}/{name} cannot be listed"))
+        elif found := AUDIO_NAME.search(name):
             yield Item(name[: found.start()], Recording(f"{root}/{name}"))
 
 
 def walk(root: str, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[str]:
-    """Relative paths in sorted order, through links but not round in circles, none hidden."""
+    """Relative paths in sorted order, through links but not round in circles, none hidden.
+
+    A subfolder that cannot be listed, such as `lost+found`, is given with a slash at its end.
+    """
     real = os.path.realpath(root)
     if real in above:
         return
-    with os.scandir(root) as entries:
-        found = sorted((entry.name, _is_folder(entry)) for entry in entries)
+    try:
+        with os.scandir(root) as entries:
+            found = sorted((entry.name, _is_folder(entry)) for entry in entries)
+    except OSError:
+        if not prefix:
+            raise
+        yield prefix
+        return
     for name, is_folder in found:
         if name.startswith("."):
             continue

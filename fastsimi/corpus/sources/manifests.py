@@ -1,15 +1,14 @@
 """Manifests, a row an item: CSV, TSV, JSON Lines, and Parquet with or without the audio in it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...errors import InputError
 from ...files.audio import AUDIO_NAME
 from ...files.parquet import parquet_blobs
-from ...files.tables import Table
-from ..items import Item, Recording
+from ...files.tables import BadRow, Table
+from ..items import Item, Recording, bad_line
 from .kaldi import cut, seconds
 from .listing import KNOWN_NAMES, Listing, Request, choose, choose_audio, choose_kept
 
@@ -18,6 +17,10 @@ def manifest_listing(path: str, request: Request) -> Listing:
     """The rows of one manifest."""
     manifest = _Manifest(path, request)
     return Listing(manifest.items(), manifest.kept)
+
+
+class _Senseless(Exception):
+    """What is wrong with a row."""
 
 
 class _Manifest:
@@ -32,8 +35,11 @@ class _Manifest:
         self.text = choose("text", plain, request, path) if request.transcripts else None
         self.kept = choose_kept(plain, [self.key, *self.audio], request, path)
         self.offset, self.duration = table.find("offset"), table.find("duration")
-        # Outside NeMo's manifests, either column alone is likely to mean something else.
-        if not (self.audio[0].lower().endswith("filepath") or (self.offset and self.duration)):
+        if self.audio[0].lower().endswith("filepath"):
+            if table.format == "jsonl":  # Only some rows may have them, far below the first.
+                self.offset, self.duration = self.offset or "offset", self.duration or "duration"
+        elif not (self.offset and self.duration):
+            # Outside NeMo's manifests, either column alone is likely to mean something else.
             self.offset = self.duration = None
 
     def items(self) -> Iterator[Item]:
@@ -44,19 +50,30 @@ class _Manifest:
             for name in dict.fromkeys(wanted)
             if name and self.blobs.get(name, True)
         ]
-        degraded_column, *clean_column = self.audio
-        for line, row in self.table.rows(columns):
-            degraded = self._recording(row, degraded_column, line)
-            clean = self._recording(row, clean_column[0], line) if clean_column else None
-            problem = None
-            if degraded is None or (clean_column and clean is None):
-                empty = clean_column[0] if degraded else degraded_column
-                problem = ("unpaired" if clean_column else "unreadable", f"{empty!r} is empty")
-            key = self._key(row, line)
-            transcript = _text(row.get(self.text)) or None if self.text else None
+        for line, row in self.table.rows_good_or_bad(columns):
+            key = row.get(self.key) if self.key else None
+            if not (key and isinstance(key, str)):
+                key = _text(key) or self._key_from_audio(row, line)
             kept = [*map(row.get, self.kept)] if self.kept else ()
-            item = Item(key, degraded, clean, transcript, kept, problem)
-            yield self._cut(item, row, line) if self.offset or self.duration else item
+            try:
+                item = self._item(key, row, line, kept)
+            except _Senseless as error:
+                item = bad_line(self.path, line, str(error), key)._replace(kept=kept)
+            yield item
+
+    def _item(self, key: str, row: dict[str, Any], line: int, kept: Sequence[Any]) -> Item:
+        if isinstance(row, BadRow):
+            raise _Senseless(row.problem)
+        audio, paired = self.audio, len(self.audio) > 1
+        degraded = self._recording(row, audio[0], line)
+        clean = self._recording(row, audio[1], line) if paired else None
+        problem = None
+        if degraded is None or (paired and clean is None):
+            empty = audio[1] if degraded else audio[0]
+            problem = ("unpaired" if paired else "unreadable", f"{empty!r} is empty")
+        transcript = _text(row.get(self.text)) or None if self.text else None
+        item = Item(key, degraded, clean, transcript, kept, problem)
+        return self._cut(item, row) if self.offset or self.duration else item
 
     def _recording(self, row: dict[str, Any], column: str, line: int) -> Recording | None:
         if column in self.blobs:
@@ -64,25 +81,21 @@ class _Manifest:
         path = row.get(column)
         if isinstance(path, str) or isinstance(path := _path(path), str | None):
             return Recording(path, self.folder) if path else None
-        raise InputError(
-            f"{self.path}, line {line}: {column!r} should hold a path, not {path!r:.60}"
-        )
+        raise _Senseless(f"{column!r} should hold a path, not {path!r:.60}")
 
-    def _key(self, row: dict[str, Any], line: int) -> str:
-        if self.key and (key := _text(row.get(self.key))):
-            return key
-        path = _text(_path(row.get(self.audio[0])))
-        key = AUDIO_NAME.sub("", path) or f"{Path(self.path).name}:{line}"
-        offset = seconds(row.get(self.offset)) if self.offset else 0
-        return f"{key}@{offset}" if offset > 0 else key
+    def _key_from_audio(self, row: dict[str, Any], line: int) -> str:
+        path = _path(row.get(self.audio[0]))
+        if not (path and isinstance(path, str)):
+            return f"{Path(self.path).name}:{line}"
+        key, offset = AUDIO_NAME.sub("", path), self.offset and seconds(row.get(self.offset))
+        return f"{key}@{offset}" if offset and offset > 0 else key
 
-    def _cut(self, item: Item, row: dict[str, Any], line: int) -> Item:
+    def _cut(self, item: Item, row: dict[str, Any]) -> Item:
         cells = [_text(row.get(column or "")) or "0" for column in (self.offset, self.duration)]
         offset, duration = map(seconds, cells)
         if math.isnan(offset + duration):
-            raise InputError(
-                f"{self.path}, line {line}: offset and duration should be seconds, not "
-                f"{cells[0]!r} and {cells[1]!r}"
+            raise _Senseless(
+                "offset and duration should be seconds, not {!r} and {!r}".format(*cells)
             )
         return cut(item, offset, offset + duration if duration else None)
 

@@ -54,7 +54,8 @@ class Pairing:
                 yield Item(item.key, item.degraded, partner.degraded, None, item.kept, problem)
             else:
                 hint = "" if self._pattern else " (if the names differ, see --pattern)"
-                yield item._replace(problem=("unpaired", f"no clean recording is {name!r}{hint}"))
+                unpaired = ("unpaired", f"no clean recording is named {name!r}{hint}")
+                yield item._replace(problem=item.problem or unpaired)
 
     def _id(self, key: str) -> str:
         key = unicodedata.normalize("NFC", key)  # macOS stores accents apart from their letters.

@@ -5,7 +5,7 @@ import lzma
 import tarfile
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,15 @@ def tar_listing(path: str, request: Request) -> Listing:
                     path, "", kind, column, data.offset_data, data.size
                 )
             elif request.transcripts and ending.removesuffix(".txt") == text_member:
-                words[key] = " ".join(tar.extractfile(member).read().decode("utf-8-sig").split())
+                with suppress(UnicodeDecodeError):  # The sample then fails for want of words.
+                    text = tar.extractfile(member).read().decode("utf-8-sig")
+                    words[key] = " ".join(text.split())
+        # tarfile stops without a word at a damaged header. A true end is blocks of zeros.
+        if set(tar.fileobj.read(1 << 20)) != {0}:
+            raise InputError(
+                f"{path} breaks off at byte {tar.offset}: it is cut short, damaged, "
+                "or several tars joined end to end"
+            )
     if not samples:
         return Listing(())
     named = {role: name and AUDIO_NAME.sub("", name) for role, name in request.columns.items()}
