@@ -103,8 +103,8 @@ def _fit(x: Values, y: Values, start: Values) -> Any:
         fitted = residuals(line) + y
         return design * (fitted * (1 - fitted))[:, None]
 
-    tolerances = dict.fromkeys(("ftol", "xtol", "gtol"), 1e-13)
-    return least_squares(residuals, start, jacobian, method="lm", **tolerances)
+    tiny = 1e-13
+    return least_squares(residuals, start, jacobian, method="lm", ftol=tiny, xtol=tiny, gtol=tiny)
 
 
 def _starts(x: Values, y: Values) -> list[Values]:
