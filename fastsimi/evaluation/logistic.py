@@ -101,7 +101,8 @@ def _fit(x: Values, y: Values, start: Values) -> Any:
 
     def jacobian(line: Values) -> Values:
         fitted = residuals(line) + y
-        return design * (fitted * (1 - fitted))[:, None]
+        slopes: Values = design * (fitted * (1 - fitted))[:, None]
+        return slopes
 
     tiny = 1e-13
     return least_squares(residuals, start, jacobian, method="lm", ftol=tiny, xtol=tiny, gtol=tiny)
