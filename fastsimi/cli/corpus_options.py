@@ -44,7 +44,7 @@ channel_option = click.option(
     metavar="N|mean",
     help="Of multichannel files: one, from 0 (the default), or the mean.",
 )
-by_option = click.option("--by", metavar="COLUMN", help="Group the summary by this column.")
+by_option = click.option("--by", metavar="COLUMNS", help="Group the summary by these columns.")
 metrics_option = click.option(
     "-m",
     "--metrics",

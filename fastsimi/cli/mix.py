@@ -84,7 +84,7 @@ def mix(
 
     names = ("noises", "snrs_db", "criteria_db", "alphas", "rooms")
     design = Design(stft=stft and Stft(*stft), **{name: options.pop(name) for name in names})
-    corpus = find_recordings(clean, **options)
+    corpus = find_recordings(clean, clean=True, **options)
     with tqdm(total=len(corpus), unit="file", leave=False, disable=None) as bar:
         mixed = mix_corpus(
             corpus,

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from ..errors import InputError
+from ..files.atomic import check_writable
 
 _MOST_NUMBERS = 1000
 
@@ -22,10 +23,9 @@ def check_outputs(*paths: Path | None, overwrite: bool) -> None:
     """Refuse, before any work, files that cannot be written or would be replaced unasked."""
     seen = set()
     for path in filter(None, paths):
+        check_writable(path)
         if path.exists() and not overwrite:
             raise InputError(f"{path} exists: choose another name, or pass --overwrite")
-        if not path.parent.is_dir():
-            raise InputError(f"{path}: there is no folder {path.parent}")
         if path.resolve() in seen:
             raise InputError(f"{path} is named for two outputs")
         seen.add(path.resolve())

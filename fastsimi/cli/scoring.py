@@ -1,6 +1,7 @@
 """What `score`, `blind` and `demo` have in common: run a corpus, report, and set the exit code."""
 
 import gc
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -46,9 +47,10 @@ def run_corpus(
 
         scorer = MappedScorer(scorer, WordsMapping.load(mapping))
     own = ["key", *row_columns(scorer), *(f"input_{name}" for name in keep)]
-    if by and by.lower() not in own and "*" not in keep:
-        keep = [*keep, by]
-    output = None if output == "-" else output
+    groups = [name.strip() for name in by.split(",")] if by else []
+    if "*" not in keep:
+        keep = [*keep, *(name for name in groups if name.lower() not in own)]
+    output = None if output in ("-", "/dev/stdout") else output
     try:
         with ExitStack() as stack:
             corpus = find(keep=keep, **source)
@@ -56,7 +58,7 @@ def run_corpus(
             summary = score_corpus(
                 corpus,
                 scorer,
-                output=output or (_screen(corpus) if sys.stdout.isatty() else sys.stdout.buffer),
+                output=_destination(output, corpus),
                 channel=channel,
                 by=by,
                 shard=shard,
@@ -80,6 +82,12 @@ def report(summary: "Summary", *, rows_on_stdout: bool) -> NoReturn:
     """Print the summary, apart from the rows, and exit."""
     click.echo(str(summary), err=rows_on_stdout)
     sys.exit(FAILED_ROWS if summary.failed else 0)
+
+
+def _destination(output: str | None, corpus: "Corpus") -> Any:
+    if output:
+        return None if output == os.devnull else output
+    return _screen(corpus) if sys.stdout.isatty() else sys.stdout.buffer
 
 
 def _screen(corpus: "Corpus") -> Callable[[dict[str, Any]], None]:

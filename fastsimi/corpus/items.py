@@ -63,11 +63,19 @@ class Corpus:
     """
 
     def __init__(
-        self, items: Iterable[Item], *, name: str, paired: bool, kept: Sequence[str] = ()
+        self,
+        items: Iterable[Item],
+        *,
+        name: str,
+        paired: bool,
+        kept: Sequence[str] = (),
+        sources: Sequence[str] = (),
     ) -> None:
         self.paired = paired
         self.notes: list[str] = []
         """What the summary should mention."""
+        self.sources = sources
+        """The files and folders that were named, which no output may replace."""
         self._blocks: list[bytes] = []
         key_hashes, clean_hashes = array("q"), array("q")
         types: list[set[type]] = [set() for _ in kept]
@@ -77,7 +85,7 @@ class Corpus:
             key_hashes.extend([*map(hash, keys)])
             clean_hashes.extend([*map(hash, clean)])
             for column, seen in enumerate(types):
-                seen.update(type(item.kept[column]) for item in block)
+                seen.update(_cell_type(item.kept[column]) for item in block)
             rest = [column if any(column) else column[:1] for column in rest]
             text = _encode([keys, _as_columns(degraded), _as_columns(clean), *rest]).encode()
             digest.update(text)
@@ -142,6 +150,11 @@ def _from_columns(columns: list[list[Any]], count: int) -> list[Recording | None
 
 def _rows(columns: list[list[Any]], count: int) -> Iterator[tuple[Any, ...]]:
     return zip(*(column * count if len(column) == 1 else column for column in columns), strict=True)
+
+
+def _cell_type(cell: object) -> type:
+    # Parquet's integers have 64 bits. Longer ones, such as hashes, go as text.
+    return str if isinstance(cell, int) and cell.bit_length() > 63 else type(cell)
 
 
 def _column_type(seen: set[type]) -> type:

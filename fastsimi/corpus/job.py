@@ -4,7 +4,7 @@ import math
 import threading
 import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -110,7 +110,7 @@ class Job:
         started = time.perf_counter()
         if not hasattr(self._local, "reader"):
             self._local.reader = Reader(cwd=self.cwd)
-            self._local.cleans = {}
+            self._local.cleans = _RecentCleans()
         entries, seconds = [], 0.0
         for task in tasks:
             entries.append(self._run_one(task))
@@ -158,21 +158,12 @@ class Job:
         loaded.append(read(item.degraded, files[0]))
         if item.clean is None:
             return self.scorer(loaded[0].signal, item.transcript)
-        cleans: dict[tuple[Recording, Found], Loaded] = self._local.cleans
-        clean = cleans.get((item.clean, files[1])) if task.shares_clean else None
-        if clean is None:
+        if task.shares_clean:
+            clean = self._local.cleans.get(item.clean, files[1], read)
+        else:
             clean = read(item.clean, files[1])
-            if task.shares_clean and clean.signal.length <= LONG:
-                self._remember((item.clean, files[1]), clean)
         loaded.append(clean)
         return self.scorer(clean.signal, loaded[0].signal)
-
-    def _remember(self, name: tuple[Recording, Found], clean: Loaded) -> None:
-        cleans = self._local.cleans
-        self._local.cached = getattr(self._local, "cached", 0) + _weight(clean)
-        while cleans and self._local.cached > _CACHED_SAMPLES:
-            self._local.cached -= _weight(cleans.pop(next(iter(cleans))))
-        cleans[name] = clean
 
     def _entry(self, task: Task, stamp: int, loaded: list[Loaded], row: Row) -> Entry:
         row["duration_s"] = loaded[0].signal.duration if loaded else math.nan
@@ -180,8 +171,29 @@ class Job:
         return Entry(task.position, stamp, sum([side.channels > 1 for side in loaded]), cells)
 
 
-def _weight(clean: Loaded) -> int:
-    return clean.signal.length + 16000  # Even an empty one takes room.
+class _RecentCleans:
+    """Clean recordings that serve several items, kept so that each is analysed once."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[Recording, Found], Loaded] = {}
+        self._samples = 0
+
+    def get(
+        self, recording: Recording, found: Found, read: Callable[[Recording, Found], Loaded]
+    ) -> Loaded:
+        if clean := self._kept.get((recording, found)):
+            return clean
+        clean = read(recording, found)
+        if clean.signal.length <= LONG:
+            self._samples += self._weight(clean)
+            while self._kept and self._samples > _CACHED_SAMPLES:
+                self._samples -= self._weight(self._kept.pop(next(iter(self._kept))))
+            self._kept[recording, found] = clean
+        return clean
+
+    @staticmethod
+    def _weight(clean: Loaded) -> int:
+        return clean.signal.length + 16000  # Even an empty one takes room.
 
 
 def _stamp(files: list[Found]) -> int:

@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -41,8 +42,8 @@ class MixingInputs:
         self._corpus, self._design, self._channel, self._seed = corpus, design, channel, seed
         self._reader = Reader()
         noises = design.noises or ["speech-shaped"] * bool(design.snrs_db)
-        self._noises = _named([str(noise) for noise in noises], "noise")
-        self._rooms = _named([str(room) for room in design.rooms], "room")
+        self._noises = named_sources(noises, "noise")
+        self._rooms = named_sources(design.rooms, "room")
         files = {*self._noises.values()}.difference(NOISE_KINDS).union(self._rooms.values())
         self._files = {path: _read_file(path) for path in files}
         made_of_speech = {*self._noises.values()} & {"speech-shaped", "babble"}
@@ -82,12 +83,15 @@ class MixingInputs:
         return voices
 
 
-def _named(sources: list[str], role: str) -> dict[str, str]:
+def named_sources(sources: Iterable[object], role: str) -> dict[str, str]:
+    """Noises or rooms by name: kinds of noise under their own, and files under their stems."""
     names: dict[str, str] = {}
-    for source in sources:
-        if not (role == "noise" and source in NOISE_KINDS) and not Path(source).is_file():
-            kinds = f", nor one of {', '.join(NOISE_KINDS)}" * (role == "noise")
-            raise InputError(f"the {role} {source} is not a file{kinds}")
+    kinds = NOISE_KINDS if role == "noise" else ()
+    for given in map(str, sources):
+        source = given.lower() if given.lower() in kinds else given
+        if source not in kinds and not Path(source).is_file():
+            others = f", nor one of {', '.join(kinds)}" if kinds else ""
+            raise InputError(f"the {role} {source} is not a file{others}")
         if (other := names.setdefault(Path(source).stem, source)) != source:
             raise InputError(f"{other} and {source} would give their conditions one name")
     return names

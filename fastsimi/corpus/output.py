@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import InputError
+from ..files.atomic import check_writable
 from ..files.table_writing import output_format, write_table
 from .journal import Header, Journal, journal_path, lock_journal
 from .summary import Tally
@@ -17,18 +18,18 @@ def claim_output(
     output: Path, header: Header, *, resume: bool, overwrite: bool
 ) -> Iterator[Journal]:
     """The locked record of a run, with the rows that it may keep. Nothing is lost unasked."""
+    check_writable(output)
     output_format(output)
     if resume and overwrite:
         raise InputError("choose either --resume or --overwrite")
-    if not output.parent.is_dir():
-        raise InputError(f"there is no folder {output.parent} to write {output.name} in")
     taken = InputError(f"{output} exists: pass --overwrite to replace it")
     if output.exists() and not journal_path(output).exists() and not overwrite:
         raise taken
     header = Header(*json.loads(json.dumps(header)))  # As it reads back: tuples become lists.
     with lock_journal(output) as journal:
         if overwrite:
-            output.unlink(missing_ok=True)  # Else a killed run would leave it looking current.
+            # Else a killed run would leave it looking current. A link stays, and leads to the new.
+            output.resolve().unlink(missing_ok=True)
         else:
             journal.load()
         if resume and journal.header:
@@ -53,7 +54,7 @@ def _check_resumable(journal: Journal, begun: Header, header: Header) -> None:
             f"{journal.output} was begun with {difference}: run it as then, or pass --overwrite"
         )
     if journal.output_was_edited():
-        raise InputError(f"{journal.output} has changed since it was written: see --overwrite")
+        raise InputError(f"{journal.output} has changed since it was written: pass --overwrite")
 
 
 def write_output(journal: Journal, header: Header, tally: Tally) -> None:

@@ -17,9 +17,8 @@ from ..signals.streamed import StreamedSignal
 from .items import Item, Recording
 from .sources.tars import packed_members
 
-LONG = (
-    1 << 23
-)  # Samples. Longer recordings are decoded in blocks, and never held at their own rate.
+# Samples. Longer recordings are decoded in blocks, and never held at their own rate.
+LONG = 1 << 23
 _CURSORS = 4
 
 

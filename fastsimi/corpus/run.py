@@ -82,6 +82,8 @@ def score_corpus(
                     progress(header.rows - left, header.rows)
 
     if isinstance(output, str | os.PathLike):
+        if Path(output).resolve() in [Path(source).resolve() for source in corpus.sources]:
+            raise InputError(f"{output} is an input: choose another name for the output")
         with claim_output(Path(output), header, resume=resume, overwrite=overwrite) as journal:
             _cross_off_finished(journal, header, corpus, job, wanted)
             with closing(score()) as chunks:

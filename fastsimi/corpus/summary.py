@@ -33,7 +33,7 @@ class Summary(NamedTuple):
     """How many rows have each status other than `ok`."""
     means: dict[str, Mean]
     groups: dict[str, dict[str, Mean]]
-    """The means for each value of the column `by`."""
+    """The means for each value of the columns `by`."""
     realigned: int
     multichannel: int
     """How often a file with several channels was read."""
@@ -67,10 +67,7 @@ class Tally:
         self._metrics = {metric: columns.index(metric) for metric in metrics}
         self._status, self._reason = columns.index("status"), columns.index("reason")
         self._delay = columns.index("delay_ms") if "delay_ms" in columns else None
-        names = [plain_name(name) for name in columns]
-        if by is not None and plain_name(by) not in names:
-            raise InputError(f"there is no column {by!r} to group by, only {', '.join(columns)}")
-        self._by = None if by is None else names.index(plain_name(by))
+        self._by = [_place(name.strip(), columns) for name in by.split(",")] if by else []
         # For each group and status, its rows' scores one after another.
         self._scores: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
         self._statuses: Counter[str] = Counter()
@@ -81,7 +78,7 @@ class Tally:
         """Count a row, and pass its cells on."""
         cells = entry.cells
         status = cells[self._status]
-        group = "" if self._by is None or cells[self._by] is None else str(cells[self._by])
+        group = " ".join([str(cells[at]) for at in self._by if cells[at] is not None])
         self._scores[group, status].extend([cells[at] for at in self._metrics.values()])
         self._statuses[status] += 1
         if status != "ok" and status not in self._examples:
@@ -93,7 +90,7 @@ class Tally:
     def summary(self, notes: Sequence[str] = ()) -> Summary:
         """The summary of the rows so far."""
         groups: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        for name in self._scores if self._by is not None else ():
+        for name in self._scores if self._by else ():
             groups[name[0]].append(name)
         return Summary(
             self._statuses.total(),
@@ -121,6 +118,15 @@ class Tally:
                 reach = _student_975(count - 1) * float(scores.std(ddof=1)) / math.sqrt(count)
             means[metric] = Mean(mean, mean - reach, mean + reach, count, dict(+failures))
         return means
+
+
+def _place(name: str, columns: Sequence[str]) -> int:
+    if name in columns:
+        return columns.index(name)
+    for place, column in enumerate(columns):
+        if plain_name(column) == plain_name(name):
+            return place
+    raise InputError(f"there is no column {name!r} to group by, only {', '.join(columns)}")
 
 
 def _student_975(freedom: int) -> float:

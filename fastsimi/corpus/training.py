@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterable, Mapping
 from functools import partial
-from pathlib import Path
 
 from ..errors import InputError, Unscorable
 from ..files.audio import Channel, Clip
@@ -11,6 +10,7 @@ from ..signals.signal import Signal
 from ..stimuli import NOISE_KINDS
 from ..twin.material import Noise, Recording
 from .items import Corpus, Item
+from .mixing_inputs import named_sources
 from .reading import Reader, load
 
 
@@ -50,19 +50,10 @@ def training_recordings(
 def named_noises(given: Iterable[str], channel: Channel) -> dict[str, Noise]:
     """Kinds of noise under their own names, and files under their stems. "none" adds nothing."""
     noises: dict[str, Noise] = {}
-    for noise in dict.fromkeys(given):
-        if noise.lower() == "none":
-            continue
-        kind = noise.lower() if noise.lower() in NOISE_KINDS else None
-        name = kind or Path(noise).stem
-        if name in noises:
-            raise InputError(f"two noises are called {name!r}: rename a file")
-        if not kind and not Path(noise).is_file():
-            raise InputError(
-                f"the noise {noise} is not a file, nor one of {', '.join(NOISE_KINDS)}"
-            )
+    wanted = [noise for noise in given if noise.lower() != "none"]
+    for name, noise in named_sources(wanted, "noise").items():
         try:
-            noises[name] = kind or load(Clip(noise), channel).signal
+            noises[name] = noise if noise in NOISE_KINDS else load(Clip(noise), channel).signal
         except Unscorable as failure:
             raise InputError(f"the noise {noise} cannot be used: {failure.reason}") from None
     return noises

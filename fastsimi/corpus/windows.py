@@ -46,7 +46,7 @@ def in_windows(corpus: Corpus, seconds: float) -> Corpus:
         *(f"input_{name}" if name in WINDOW_COLUMNS else name for name in corpus.kept),
     ]
     items = (window for item in corpus for window in cut(item))
-    windowed = Corpus(items, name="the corpus", paired=False, kept=kept)
+    windowed = Corpus(items, name="the corpus", paired=False, kept=kept, sources=corpus.sources)
     windowed.notes = corpus.notes
     return windowed
 

@@ -1,5 +1,6 @@
 """Pairing the rows of a table of scores with those of a listening test."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from ..errors import InputError
+from ..files.audio import AUDIO_NAME
 from .listeners import RESULT_NAMES
 from .sheet import Sheet, as_decimal
 
@@ -103,12 +105,20 @@ def _join_on(scores: Sheet, listeners: Sheet, pairs: list[tuple[str, str]]) -> J
     ours, theirs = [], []
     for score_column, listener_column in pairs:
         a, b = scores.cells[score_column], listeners.cells[listener_column]
+        known = set(a)
+        if not any(map(AUDIO_NAME.search, known)):
+            b = list(map(_as_key, b))
         # Unless spelling is what tells two files apart, such as 1.1 and 1.10.
-        if not set(b) <= set(a) and (respelled := labels(a + b))[: len(a)] == a:
+        if not known.issuperset(b) and (respelled := labels(a + b))[: len(a)] == a:
             b = respelled[len(a) :]
         ours.append(a)
         theirs.append(b)
     return Join(_rows(ours), _rows(theirs), [a for a, _ in pairs], [b for _, b in pairs])
+
+
+def _as_key(cell: str) -> str:
+    """Listening tests log a file's name, where scores have its key."""
+    return AUDIO_NAME.sub("", cell.replace("\\", "/")) if AUDIO_NAME.search(cell) else cell
 
 
 def _rows(columns: list[list[str]]) -> Rows:
@@ -121,5 +131,5 @@ def _rows(columns: list[list[str]]) -> Rows:
 def _meaning(cell: str) -> str:
     decimal = as_decimal(cell)
     if decimal is None or len(decimal) > 24:  # Longer ones are identifiers.
-        return cell.casefold()
+        return unicodedata.normalize("NFC", cell).casefold()
     return str((Decimal(decimal) + 0).normalize())

@@ -10,6 +10,7 @@ from .sheet import Sheet
 # What `score`, `blind` and `mix` write besides scores.
 BOOKKEEPING = [*KEY_NAMES, FOLDER, "status", "reason", "duration_s", "delay_ms", "transcript"]
 BOOKKEEPING += ["clean", "degraded", "noise", "snr_db", "snr", "processing", "gain_db"]
+BOOKKEEPING += ["recording", "start_s", "end_s"]
 
 
 def metric_columns(

@@ -7,10 +7,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from ..errors import InputError
+
+
+def check_writable(path: Path) -> None:
+    """Refuse, before any work, a place where `write_atomically` cannot put a file."""
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent} to write {path.name} in")
+    # A new file would take the place of a pipe or a device, rather than be sent through it.
+    if (path.exists() and not path.is_file()) or str(path).startswith(("/dev/std", "/dev/fd/")):
+        raise InputError(f"{path} is not a plain file: name one to write")
+
 
 @contextmanager
 def write_atomically(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` only if the block finishes."""
+    check_writable(Path(path))
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
     try:

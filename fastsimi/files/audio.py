@@ -1,5 +1,6 @@
 """Decoding audio. Memory follows what decodes, never what a header claims."""
 
+import errno
 import io
 import math
 import os
@@ -26,8 +27,10 @@ AUDIO_NAME = re.compile(
     re.IGNORECASE,
 )
 _BLOCK = 1 << 20  # Samples decoded at a time, over all channels.
-_STREAMED = 0x7FFF_0000  # A writer that cannot seek back claims at least this many bytes.
+_STREAMED = 0x7F00_0000  # A writer that cannot seek back claims at least this many bytes.
 _UNKNOWN = 1 << 62  # libsndfile's count of frames where a header gives none.
+# How libsndfile's log says that a header claims more bytes than there are.
+_SHORTFALL = re.compile(r"(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)")
 _SEGMENT_OVERSHOOT = 0.5  # Seconds by which a segment may pass the end, as in Kaldi.
 
 
@@ -84,7 +87,8 @@ def open_audio(
             finally:
                 decoder.close()
     except OSError as error:
-        raise Unscorable("unreadable", f"{name}: {error.strerror or error}") from error
+        cause = "a pipe cannot be read" if error.errno == errno.ESPIPE else error.strerror or error
+        raise Unscorable("unreadable", f"{name}: {cause}") from error
     except UnicodeEncodeError as error:
         raise Unscorable("unreadable", f"{name!r} cannot be spelled in this locale") from error
     except soundfile.LibsndfileError as error:
@@ -121,6 +125,8 @@ class Decoder:
             self.fs, self.channels = sound.samplerate, sound.channels
             self._claimed = sound.frames if sound.frames < _UNKNOWN else 0
             self._exact = sound.format == "FLAC"
+            if sizes := _SHORTFALL.search(sound.extra_info):
+                _check_whole(int(sizes[1]), int(sizes[2]))
         if self.channels > MAX_CHANNELS:
             raise _Refused("too_many_channels", f"{self.channels} channels, over {MAX_CHANNELS}")
         if channel != "mean" and 1 < self.channels <= channel:
@@ -181,6 +187,11 @@ class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
         return False
 
 
+def _check_whole(claimed: int, present: int) -> None:
+    if present + 1 < claimed < _STREAMED:  # Writers differ on counting a byte of padding.
+        raise _Refused("unreadable", f"cut short at {present} of {claimed} bytes")
+
+
 def _plain_wav(file: BinaryIO) -> tuple[int, int, int] | None:
     """The rate, channels and frames of a 16-bit PCM WAV, leaving `file` at its samples."""
     size = file.seek(0, os.SEEK_END)
@@ -197,8 +208,7 @@ def _plain_wav(file: BinaryIO) -> tuple[int, int, int] | None:
         if name == b"fmt " and at + 16 <= len(head):
             layout = struct.unpack_from("<HHIIHH", head, at)
         elif name == b"data" and layout:
-            if size - at + 1 < length < _STREAMED:
-                raise _Refused("unreadable", f"cut short at {size - at} of {length} bytes")
+            _check_whole(length, size - at)
             encoding, channels, fs, _, _, bits = layout
             if (encoding, bits) != (1, 16) or not channels or not fs:
                 return None

@@ -61,6 +61,25 @@ def test_a_mistake_is_one_line_and_exits_with_2(line, message):
     assert message in done.stderr
 
 
+def test_an_output_replaces_neither_its_list_nor_a_pipe_nor_a_link(here):
+    write_manifest(here / "m.csv", 3)
+    listed = (here / "m.csv").read_text()
+    os.mkfifo("pipe.csv")
+    (here / "link.csv").symlink_to("real.csv")
+    assert "is an input" in fastsimi("score m.csv -o ./m.csv --overwrite").stderr
+    assert "not a plain file" in fastsimi("score m.csv -o pipe.csv --overwrite").stderr
+    fastsimi("score m.csv -o link.csv --overwrite")
+    assert ((here / "m.csv").read_text(), (here / "pipe.csv").is_fifo()) == (listed, True)
+    assert (here / "real.csv").read_text() == fastsimi("score m.csv -o /dev/stdout").stdout
+
+
+def test_a_summary_alone_by_two_columns(here):
+    write_manifest(here / "m.csv", 3)
+    shown = fastsimi(f"score m.csv -m stoi --by group,status -o {os.devnull}").stdout
+    assert re.search(rf"^2 ok +stoi +{expected()[2][1]:.4f}", shown, re.MULTILINE)
+    assert "key" not in shown
+
+
 def test_files_at_different_rates_and_without_alignment(here):
     write(
         here / "late.flac", resample_poly(np.r_[np.zeros(480), pair("a")[1] / 2**15], 3, 1), 48000

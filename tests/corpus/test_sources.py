@@ -13,6 +13,7 @@ import pytest
 from fastsimi import InputError
 from fastsimi.corpus import Reader, find_pairs, find_recordings, score_corpus
 from fastsimi.errors import Unscorable
+from fastsimi.files.tables import Table
 from tests.corpora import KEYS, encode, expected, outcomes, pair, rows_of, stoi, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -252,6 +253,32 @@ def test_a_tar_that_breaks_off_between_members_loses_no_rows_silently():
         Path("s.tar").write_bytes(damaged)
         with pytest.raises(InputError, match="breaks off"):
             find_recordings("s.tar")
+
+
+def test_wildcards_pair_files_that_share_a_folder(here):
+    for key in KEYS:
+        for side, samples in zip(("ref", "out"), pair(key), strict=True):
+            write(here / f"all/{key}/{key}_{side}.wav", samples)
+    corpus = find_pairs("all/*/*_ref.wav", "all/**/*_out.wav", pattern="(.)_")
+    assert outcomes(corpus) == expected([f"{key}/{key}_out" for key in KEYS])
+    assert outcomes(find_pairs("clean", "noisy/[ab].wav")) == expected()[:2]
+
+
+def test_one_side_of_a_manifest_is_the_side_asked_for():
+    save("m.csv", "clean,noisy", "clean/a.wav,noisy/a.wav")
+    assert [item.key for item in find_recordings("m.csv")] == ["noisy/a"]
+    assert [item.key for item in find_recordings("m.csv", clean=True)] == ["clean/a"]
+    with pytest.raises(InputError, match=r"no column for the clean audio.*--audio-column"):
+        find_recordings(save("n.csv", "noisy", "noisy/a.wav"), clean=True)
+    with pytest.raises(InputError, match="'clean' would be both sides"):
+        find_pairs("m.csv", degraded_column="clean")
+
+
+def test_a_kept_integer_too_long_for_parquet_goes_as_text():
+    pytest.importorskip("pyarrow")
+    save("m.jsonl", json.dumps({"clean": "clean/a.wav", "noisy": "noisy/a.wav", "hash": 2**63}))
+    score_corpus(find_pairs("m.jsonl", keep=["hash"]), output="out.parquet")
+    assert [row["hash"] for _, row in Table("out.parquet").rows()] == [str(2**63)]
 
 
 def test_kept_columns_never_hide_a_result():

@@ -172,3 +172,10 @@ def test_the_report_names_a_metric_that_points_the_other_way():
     heard = {"key": KEYS, "score": WORDS}
     assert "fewer words" not in str(evaluate(SCORES, heard))
     assert str(evaluate(SCORES | {"gap": -SCORES["simi"]}, heard)).endswith("correct: gap.")
+
+
+def test_listeners_may_name_files_as_their_own_system_spells_them():
+    scores = {"key": [f"café/{n}" for n in range(6)], "simi": [1, 2, 3, 4, 5, 6]}
+    files = [f"Cafe\N{COMBINING ACUTE ACCENT}\\{n}.WAV" for n in range(6)]
+    heard = {"file": files, "score": [0.1, 0.2, 0.4, 0.6, 0.8, 0.9]}
+    assert evaluate(scores, heard).conditions.listeners.tolist() == heard["score"]

@@ -119,3 +119,12 @@ def test_a_streamed_wav_is_not_cut_at_what_it_claims(tmp_path):
         file.truncate(44 + 3 * 10**9)
     with open_audio(tmp_path / "a.wav") as decoder:
         assert decoder.frames == 1.5e9
+
+
+@pytest.mark.parametrize("format", ["AIFF", "AU", "RF64", "W64", "WAVEX"])
+def test_other_formats_that_are_cut_short_are_refused(tmp_path, format):
+    soundfile.write(tmp_path / "x", np.arange(9001, dtype=np.int16), 8000, format=format)
+    whole = (tmp_path / "x").read_bytes()
+    assert len(read_audio(whole).samples) == 9001
+    with pytest.raises(Unscorable, match="cut short"):
+        read_audio(whole[:-200])

@@ -1,6 +1,7 @@
 """Folders of audio files."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from ...files.audio import AUDIO_NAME
@@ -14,6 +15,17 @@ def folder_items(root: str) -> Iterator[Item]:
             yield Item(name, None, problem=("unreadable", f"{root}/{name} cannot be listed"))
         elif found := AUDIO_NAME.search(name):
             yield Item(name[: found.start()], Recording(f"{root}/{name}"))
+
+
+def wildcard_items(wildcard: str, matches: list[str]) -> Iterator[Item]:
+    """As `folder_items`, with keys that start at the wildcard's first folder that can vary."""
+    # Brackets around one of *, ? and [ stand for that character itself.
+    fixed = re.split(r"[*?[]", re.sub(r"\[[*?[]\]", "_", wildcard))[0]
+    depth = fixed.count(os.sep)
+    for path in matches:
+        if AUDIO_NAME.search(path):
+            name = path.split(os.sep, depth)[-1].replace(os.sep, "/")
+            yield Item(AUDIO_NAME.sub("", name), Recording(path))
 
 
 def walk(root: str, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[str]:

@@ -116,6 +116,8 @@ def seconds(cell: object) -> float:
 
 def _lines(path: str) -> Iterator[tuple[int, str, str]]:
     with open_text(path) as file:
+        if b"\0" in file.buffer.peek(64)[:64] and not Path(path).is_file():  # type: ignore[attr-defined]
+            raise InputError(f"{path} is a pipe, which can bring a list but not audio")
         for number, line in enumerate(file, 1):
             if (fields := line.split(maxsplit=1)) and fields[0].strip("#"):
                 yield number, fields[0], fields[1].strip() if len(fields) > 1 else ""

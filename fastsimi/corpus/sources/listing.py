@@ -63,7 +63,7 @@ def choose(role: str, available: Collection[str], request: Request, source: str)
         if len(found) > 1:
             raise InputError(
                 f"{source}: the {role} column could be {' or '.join(map(repr, found))}. "
-                f"Name it with --{role}-column"
+                f"Name it with {_option(role, request)}"
             )
         if found:
             return found[0]
@@ -78,7 +78,12 @@ def choose_audio(available: Collection[str], request: Request, source: str) -> l
         if column is None:
             raise InputError(
                 f"{source} has no column for the {role} audio, only {', '.join(available)}. "
-                f"Name it with --{role}-column"
+                f"Name it with {_option(role, request)}"
+            )
+        if column in chosen:
+            raise InputError(
+                f"{source}: {column!r} would be both sides. "
+                "Name two columns with --clean-column and --degraded-column"
             )
         chosen.append(column)
     return chosen
@@ -91,6 +96,12 @@ def choose_kept(
     named = [_named(name, available, source) for name in request.keep if name != ALL_COLUMNS]
     others = [name for name in available if ALL_COLUMNS in request.keep and name not in used]
     return list(dict.fromkeys(others + named))
+
+
+def _option(role: str, request: Request) -> str:
+    """Commands that read one source have one option for its audio."""
+    alone = role == "clean" and "degraded" not in request.columns
+    return "--audio-column" if alone else f"--{role}-column"
 
 
 def _named(name: str, available: Collection[str], source: str) -> str:
