@@ -22,8 +22,9 @@ from .scoring import run_corpus
 def score(metrics: list[str], align: bool, length: Any, **options: Any) -> None:
     """Score degraded speech against its clean reference.
 
-    CLEAN and DEGRADED are two files, folders or Kaldi lists. Or give one manifest (CSV, TSV, JSON
-    Lines), Parquet file or WebDataset tar that holds both, or a folder of Parquet files or tars.
+    CLEAN and DEGRADED are two files, folders, quoted wildcards or Kaldi lists. Or give one
+    manifest (CSV, TSV, JSON Lines), Parquet file or WebDataset tar that holds both, or a folder
+    of Parquet files or tars.
 
     Exits with 0 if every row was scored, 1 if some failed, and 2 if it could not run.
 

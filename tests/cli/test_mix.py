@@ -12,6 +12,7 @@ import fastsimi
 from fastsimi import stimuli
 from fastsimi.cli import main
 from fastsimi.evaluation import Logistic, WordsMapping
+from tests.corpora import write_folders, write_manifest
 
 SENTENCES = stimuli.demo_sentences()[:2]
 
@@ -145,3 +146,11 @@ def test_plot_aligns_as_score_does_and_names_what_it_cannot_draw():
     assert Path("lost.png").read_bytes().startswith(b"\x89PNG")
     assert "--overwrite" in run("plot clean/ferry.flac late.wav -o lost.png", exit_code=2)
     assert "length_mismatch" in run("plot clean/ferry.flac hum.wav -o other.png", exit_code=2)
+
+
+def test_of_a_manifest_of_pairs_the_clean_side_is_mixed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_folders(tmp_path)
+    write_manifest(tmp_path / "m.csv", 1)
+    CliRunner().invoke(main, ["mix", "m.csv", "-o", "out", "--snr", "0", "--noise", "White"])
+    assert np.array_equal(soundfile.read("out/clean/0-0.wav")[0], soundfile.read("clean/a.wav")[0])

@@ -76,7 +76,7 @@ def test_every_way_of_writing_results_gives_the_same_fractions(listeners, header
         ("key;correct;total", lambda k, w: f"{k};1.{200 * w:03.0f};1200", "thousands or decimals"),
         ("key,score", lambda k, w: f"{k},{w or 'none heard'}", "line 2.*not a number"),
         ("key,young,old", lambda k, w: f"{k},{w},{w}", "young, old.*--correct"),
-        ("key,score", lambda k, w: f"{k}.wav,{w}", "no row has a partner.*'a'.*'a.wav'"),
+        ("key,score", lambda k, w: f"{k}_1,{w}", "no row has a partner.*'a'.*'a_1'"),
         ("name,score", lambda k, w: f"{k},{w}", "--on"),
         ("key,score", lambda k, w: f"{k},{w if k < 'd' else ''}", "too few.*unanswered: 5"),
     ],
