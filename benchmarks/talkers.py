@@ -3,7 +3,7 @@
 from tests.speech import DATA
 
 LIBRISPEECH = {"test": {"1221", "2300", "2961", "4077"}, "tuning": {"1188", "2094"}}
-AN4_TUNING = {"fash", "fjmd", "mblw", "mskh"}
+AN4_TUNING = {"fjmd", "mblw", "mskh"}
 
 
 def librispeech(part):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .metrics.table import METRICS as METRICS
     from .twin.model import TwinHMM as TwinHMM
     from .twin.scorer import blind as blind
+    from .twin.scorer import blind_windows as blind_windows
     from .twin.texts import word_accuracy as word_accuracy
     from .twin.training import train as train
 
@@ -43,6 +44,7 @@ _HOMES = {
     "METRICS": "metrics.table",
     "TwinHMM": "twin.model",
     "blind": "twin.scorer",
+    "blind_windows": "twin.scorer",
     "train": "twin.training",
     "word_accuracy": "twin.texts",
 }

@@ -17,19 +17,23 @@ def demo() -> None:
       fastsimi demo
     """
     click.echo("Six synthetic sentences in speech-shaped noise. The first run compiles the engine.")
-    from ..corpus import find_pairs, score_corpus
+    from ..corpus import find_pairs, find_recordings, score_corpus
     from ..files.screen import aligned
+    from ..twin.scorer import BlindScorer
 
     with TemporaryDirectory() as noisy:
         clean = _write_mixtures(Path(noisy))
         pairs = find_pairs(clean, noisy, pattern="[a-z]+$", keep=["folder"])
         summary = score_corpus(pairs, by="folder")
-    table = [["SNR", *summary.means]]
+        alone = find_recordings(noisy, keep=["folder"])
+        blind = score_corpus(alone, BlindScorer(metrics="blind_stoi"), by="folder")
+    table = [["SNR", *summary.means, *blind.means]]
     for snr in _SNRS:
-        means = summary.groups[str(snr)].values()
+        means = (summary.groups[str(snr)] | blind.groups[str(snr)]).values()
         table.append([f"{snr:3} dB", *(f"{mean.mean:.3f}" for mean in means)])
     click.echo(f"\n{aligned(table)}\n")
-    click.echo("Higher is more intelligible. For your own files: fastsimi score CLEAN DEGRADED")
+    click.echo("Higher is more intelligible. blind_stoi estimates stoi without the clean speech.")
+    click.echo("For your own files: fastsimi score CLEAN DEGRADED, or fastsimi blind AUDIO")
 
 
 def _write_mixtures(folder: Path) -> Path:

@@ -18,7 +18,7 @@ from .options import (
 
 if TYPE_CHECKING:
     from ..corpus import Corpus
-    from ..twin.material import Step
+    from ..twin.material import Step, Update
 
 
 @click.command()
@@ -46,6 +46,18 @@ if TYPE_CHECKING:
 @click.option("--dev", metavar="CORPUS", help="Report word accuracy on this transcribed speech.")
 @click.option("--text", type=INPUT_FILE, help="Transcripts, if not in `text` beside the wav.scp.")
 @click.option("--text-column", metavar="NAME", help="A manifest's column of transcripts.")
+@click.option("--no-text", is_flag=True, help="Ignore transcripts, and train acoustic units.")
+@click.option(
+    "--steps",
+    type=click.IntRange(1),
+    metavar="N",
+    help="How long a model of units learns. Default: 300, or 7000 from scratch.",
+)
+@click.option(
+    "--from-scratch",
+    is_flag=True,
+    help="Find new units instead of adapting the built-in model. It takes hours of speech.",
+)
 @source_options
 @channel_option
 @seed_option
@@ -66,6 +78,9 @@ def train(
     dev: str | None,
     text: Path | None,
     text_column: str | None,
+    no_text: bool,
+    steps: int | None,
+    from_scratch: bool,
     segments: Path | None,
     channel: Any,
     seed: int,
@@ -76,15 +91,19 @@ def train(
     """Train a twin HMM on clean speech, for `fastsimi blind`.
 
     CORPUS is a Kaldi-style folder (wav.scp and text), or any other source that `blind` reads.
-    Clean speech is always one of the model's conditions.
+    With transcripts the model knows their words, and clean speech is always one of its conditions.
+    Without, it is the built-in model of acoustic units, adapted to this speech and noise.
 
     \b
     Examples:
       fastsimi train data/train -o model.npz --dev data/dev
       fastsimi train data/train -o model.npz --noise cafe.wav --noise white --snr=-5:15:5
       fastsimi train clean/ --text words.txt --twin car=recorded_in_car/ -o model.npz
+      fastsimi train untranscribed/ --noise factory.wav -o model.npz
     """
     check_outputs(output, overwrite=overwrite)
+    if no_text and (text or text_column):
+        raise InputError("--no-text cannot go with --text or --text-column")
 
     from ..corpus import find_recordings
     from ..corpus.training import named_noises, training_recordings
@@ -100,17 +119,21 @@ def train(
     if len(named) < len(twins):
         raise InputError("two twins have one name: write each as NAME=CORPUS")
     recordings = training_recordings(
-        find(corpus, text=text or True, text_column=text_column, segments=segments),
+        find(corpus, text=text or not no_text, text_column=text_column, segments=segments),
         {name: find(path) for name, path in named.items()},
         channel,
     )
     held_out = []
     if dev:
+        if all(recording.transcript is None for recording in recordings):
+            raise InputError("--dev reports word accuracy, so CORPUS needs transcripts too")
         held_out = training_recordings(find(dev, text=True, text_column=text_column), {}, channel)
         if not any(recording.transcript for recording in held_out):
             raise InputError(f"--dev {dev} has no transcripts: put a `text` beside its wav.scp")
     mixed = named_noises(noises or (() if twins else NOISE_KINDS), channel)
-    plan = Plan(mixed, snr, seed, usable_threads(threads), _show_step, _show_skip)
+    plan = Plan(
+        mixed, snr, seed, usable_threads(threads), _show_step, _show_skip, steps, from_scratch
+    )
 
     click.echo(f"Reading {len(recordings)} utterances", err=True)
     model = train_recordings(recordings, plan)
@@ -128,12 +151,8 @@ def _named_twin(given: str) -> tuple[str, str]:
     return (whole.parent if whole.name == "wav.scp" else whole).stem, given
 
 
-def _show_step(step: "Step") -> None:
-    click.echo(
-        f"{step.condition}: {step.states} states, {step.components} Gaussians, "
-        f"iteration {step.iteration}: log-likelihood {step.log_likelihood:.3f} per frame",
-        err=True,
-    )
+def _show_step(step: "Step | Update") -> None:
+    click.echo(str(step), err=True)
 
 
 def _show_skip(key: str, reason: str) -> None:

@@ -142,8 +142,11 @@ class Decoder:
             raise _Refused("bad_segment", f"it ends at {self._claimed / self.fs:g} s")
         if position and self._sound is None:
             self._file.seek(2 * self.channels * position, os.SEEK_CUR)
-        elif position:
+        elif position and soundfile.SoundFile.seekable(self._sound):
             self._sound.seek(position)
+        elif position:  # GSM and G.721 can only be decoded from the start.
+            for skipped in range(0, position, _BLOCK):
+                self._read(min(_BLOCK, position - skipped))
         stop = self._last
         if self._sound is None or self._claimed:
             stop = min(stop, self._claimed)

@@ -14,19 +14,22 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, Unscorable
 from ..kernels.arrays import Floats, Indices
+from ..kernels.spectra import Bands
 from ..kernels.synthesis import synthesise
 from ..signals.batch import as_mono
 from ..signals.frames import RATE
 from ..signals.rows import Row
 from ..signals.signal import MIN_SECONDS, Signal, check_rate
 from .compare import TWIN_METRICS, compare
-from .features import STOI_ROWS, Analysis, analyse
+from .features import MEL_ANALYSIS, STOI_ROWS, Analysis, analyse
 from .file import Contents, ModelFile, read_model, write_model
 
 #: The class, within this package, for each `kind` of model file.
 KINDS = {
     "words": "words.WordHMM",
+    "units": "units.model.UnitHMM",
 }
+_HELD_SECONDS = 120  # A longer signal may be streamed, so it is not resampled just to be checked.
 
 
 class Alignment(NamedTuple):
@@ -60,8 +63,11 @@ class TwinHMM(ABC):
     #: The scores that it can give, and those that it gives unless asked for others.
     metrics: ClassVar[tuple[str, ...]] = tuple(TWIN_METRICS)
     default_metrics: ClassVar[tuple[str, ...]] = ("thmm_stoi",)
+    #: The columns of a row besides its scores and status.
+    findings: ClassVar[dict[str, type]] = {"transcript": str, "condition": str}
     #: The longest signal that it takes, in seconds.
     longest: ClassVar[float]
+    _bands: ClassVar[Bands] = MEL_ANALYSIS
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "TwinHMM":
@@ -107,7 +113,7 @@ class TwinHMM(ABC):
             check_signal(signal, self.longest, f"the {name} signal")
             if signal.silent:
                 raise Unscorable("silent", f"the {name} signal is silent")
-            return analyse(signal)
+            return analyse(signal, self._bands)
 
     def _synthesise(self, alignment: Alignment) -> Floats:
         means = self._synthesis_means(alignment.condition)
@@ -115,7 +121,7 @@ class TwinHMM(ABC):
 
     def _score(self, signal: Signal, transcript: str | None, metrics: Sequence[str]) -> Row:
         """The row of a signal that is finite, not silent and of a usable length."""
-        analysis = analyse(signal)
+        analysis = analyse(signal, self._bands)
         alignment = self._align(analysis, transcript)
         row = compare(self._synthesise(alignment), analysis.envelopes, metrics)
         return row | {"transcript": alignment.transcript, "condition": alignment.condition}
@@ -143,7 +149,7 @@ def check_signal(signal: Signal, longest: float, name: str = "the signal") -> No
     if signal.duration > longest:
         reason = f"{name} lasts {signal.duration:.1f} s, and this model's limit is {longest:g} s"
         raise Unscorable("too_long", f"{reason}: cut it into sentences")
-    signal.check(name, RATE)
+    signal.check(name, RATE if signal.duration <= _HELD_SECONDS else None)
     if signal.duration < MIN_SECONDS:
         reason = f"{name} lasts {signal.duration:.4g} s, under {MIN_SECONDS} s"
         raise Unscorable("too_short", reason)

@@ -14,10 +14,22 @@ from ..signals.frames import RATE
 from ..signals.signal import Signal, check_rate
 from ..signals.threads import usable_threads
 from ..stimuli import NOISE_KINDS
-from .material import CLEAN, Mixer, Noise, Plan, Recording, Step, check_noises, clean_speech, usable
+from .material import (
+    CLEAN,
+    Mixer,
+    Noise,
+    Plan,
+    Recording,
+    Step,
+    Update,
+    check_noises,
+    clean_speech,
+    usable,
+)
 from .model import TwinHMM
 from .scorer import BlindScorer
 from .texts import Texts, as_texts, word_accuracy
+from .units.training import train_units
 from .word_training import train_words
 
 DEFAULT_SNRS = tuple(range(-10, 7, 2))
@@ -33,7 +45,11 @@ def train_recordings(recordings: Sequence[Recording], plan: Plan) -> TwinHMM:
         if name == CLEAN or (name in recorded and name in plan.noises):
             raise InputError(f"two conditions are called {name!r}: rename one")
     if all(recording.transcript is None for recording in recordings):
-        raise InputError("training needs transcripts")
+        if tuple(plan.snrs) != DEFAULT_SNRS:
+            raise InputError("SNRs are for word models: without transcripts, training covers all")
+        return train_units(recordings, plan)
+    if plan.steps or plan.from_scratch:
+        raise InputError("steps and from-scratch are for training without transcripts")
     return train_words(recordings, plan)
 
 
@@ -67,11 +83,16 @@ def train(
     snrs: ArrayLike = DEFAULT_SNRS,
     twins: Mapping[str, Audio] | None = None,
     lengths: ArrayLike | None = None,
+    steps: int | None = None,
+    from_scratch: bool = False,
     seed: int = 0,
     threads: int | None = None,
-    progress: Callable[[Step], None] | None = None,
+    progress: Callable[[Step | Update], None] | None = None,
 ) -> TwinHMM:
     """Train a twin HMM on clean speech, for `fastsimi.blind`.
+
+    With transcripts it is a word model. Without, it is a model of acoustic units: the built-in one,
+    adapted to this speech, these noise recordings and these twins.
 
     An utterance that cannot be used is skipped, with a warning that names it.
 
@@ -82,12 +103,14 @@ def train(
         noises: The conditions to mix, besides clean speech: any of "white", "speech-shaped" and
             "babble", or a dict from names to these or to noise recordings. By default all three,
             unless there are `twins`.
-        snrs: The SNRs in dB at which noise is mixed.
+        snrs: The SNRs in dB at which noise is mixed for a word model.
         twins: A dict from names of conditions to noisy recordings of the same utterances.
         lengths: The samples in each utterance of a padded batch.
+        steps: How long a model of units learns: by default 300 steps, or 7,000 from scratch.
+        from_scratch: Find new units and start from random weights. That takes hours of speech.
         seed: The same seed gives the same model, at any number of threads.
         progress: Called after each iteration with its `condition`, `iteration`, `states`,
-            `components` and `log_likelihood` per frame.
+            `components` and `log_likelihood` per frame; for units, with `step`, `steps` and `rmse`.
 
     Example:
         >>> import fastsimi
@@ -101,6 +124,8 @@ def train(
         raise InputError("clean holds no utterances")
     if not isinstance(seed, numbers.Integral) or int(seed) < 0:
         raise InputError(f"seed must be a whole number from 0 up; got {seed!r:.60}")
+    if steps is not None and (not isinstance(steps, numbers.Integral) or int(steps) < 1):
+        raise InputError(f"steps must be a whole number from 1 up; got {steps!r:.60}")
     if not isinstance(twins, Mapping | None):
         raise TypeError("twins must be a dict from the name of a condition to its recordings")
     batches = {k: as_batch(f"twins[{k!r}]", v, lengths).items for k, v in (twins or {}).items()}
@@ -124,6 +149,8 @@ def train(
         usable_threads(threads),
         progress or (lambda _: None),
         lambda key, reason: skipped.append(f"{key}: {reason}"),
+        steps and int(steps),
+        from_scratch,
     )
     try:
         return train_recordings(recordings, plan)

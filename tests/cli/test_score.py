@@ -142,4 +142,7 @@ def test_the_demo_rises_with_the_snr():
     stois = [float(line.split()[3]) for line in shown.splitlines() if " dB " in line]
     assert len(stois) == 6
     assert stois == sorted(stois)
+    blind = [float(line.split()[-1]) for line in shown.splitlines() if " dB " in line]
+    assert "blind_stoi" in shown
+    assert blind == sorted(blind) == pytest.approx(stois, abs=0.1)
     assert "synthetic" in shown

@@ -1,0 +1,109 @@
+"""The twin HMM over acoustic units as a kind of `TwinHMM`: its rows, and its file."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...errors import InputError
+from ...kernels.arrays import Floats
+from ...kernels.ergodic import SMALLEST_TRANSITION
+from ...kernels.spectra import Bands
+from ...signals.frames import BANDS
+from ...signals.rows import Row
+from ...signals.signal import MAX_SECONDS, Signal
+from ..compare import TWIN_METRICS
+from ..features import ENVELOPES, Analysis
+from ..file import Contents, ModelFile
+from ..model import Alignment, TwinHMM
+from .estimator import CALIBRATION, RECOGNISER, Estimator
+from .inputs import FINE_ANALYSIS, clip_of
+from .inventory import UNITS, Inventory
+from .network import Layout, Network
+from .pieces import frame_spans, pooled_row
+
+BUILTIN = Path(__file__).with_name("builtin.npz")
+NO_WORDS = "a model of acoustic units knows no words: train a word model on transcribed speech"
+
+_LARGEST_WEIGHT = 100.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class UnitHMM(TwinHMM):
+    """A model of any speech, as `fastsimi.train` makes without transcripts."""
+
+    kind: ClassVar[str] = "units"
+    metrics: ClassVar[tuple[str, ...]] = ("blind_stoi", *TWIN_METRICS)
+    default_metrics: ClassVar[tuple[str, ...]] = ("blind_stoi", "thmm_stoi")
+    findings: ClassVar[dict[str, type]] = {"speech_s": float}
+    longest: ClassVar[float] = MAX_SECONDS
+    _bands: ClassVar[Bands] = FINE_ANALYSIS
+
+    estimator: Estimator
+    training: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<TwinHMM of {UNITS} acoustic units>"
+
+    def recognise(self, degraded: ArrayLike, fs: int) -> str:
+        raise InputError(NO_WORDS)
+
+    def _align(self, analysis: Analysis, transcript: str | None) -> Alignment:
+        if transcript is not None:
+            raise InputError(NO_WORDS)
+        posteriors = np.empty((UNITS, analysis.mel.shape[1]), np.float32)
+        for first, last in frame_spans(analysis.mel.shape[1]):
+            clip = clip_of(Analysis(*(rows[:, first:last] for rows in analysis)))
+            posteriors[:, first:last] = self.estimator.recognise(clip).posteriors[:, : last - first]
+        return Alignment(np.arange(UNITS), posteriors, "", "")
+
+    def _synthesis_means(self, condition: str) -> Floats:
+        return self.estimator.inventory.syn
+
+    def _score(self, signal: Signal, transcript: str | None, metrics: Sequence[str]) -> Row:
+        return pooled_row(self.estimator, signal, metrics)
+
+    def _contents(self) -> Contents:
+        arrays = self.estimator.inventory._asdict()
+        for part in ("recogniser", "calibration"):
+            weights = getattr(self.estimator, part).weights
+            arrays |= {f"{part}_{name}": weight for name, weight in weights.items()}
+        return {"training": self.training}, arrays
+
+    @classmethod
+    def _from_file(cls, file: ModelFile) -> Self:
+        shapes = (2 * BANDS, UNITS), (UNITS,), (UNITS, UNITS), (UNITS, ENVELOPES)
+        arrays = zip(Inventory._fields, shapes, strict=True)
+        inventory = Inventory(*(file.array(name, np.float32, shape) for name, shape in arrays))
+        chances = np.vstack([inventory.prior, inventory.transitions])
+        file.require(
+            ((chances >= SMALLEST_TRANSITION) & (chances <= 1)).all()
+            and np.allclose(chances.sum(axis=1), 1, atol=1e-3),
+            "its transitions are not probabilities",
+        )
+        syn = inventory.syn
+        file.require(((syn >= 0) & (syn < 1e6)).all(), "a SYN mean is out of range")
+        file.require(np.abs(inventory.centres).max() < 1e6, "a centre is out of range")
+        file.require(isinstance(file.header.get("training"), dict), "it lacks its training record")
+        recogniser = _read_network(file, "recogniser", RECOGNISER)
+        calibration = _read_network(file, "calibration", CALIBRATION)
+        return cls(Estimator(inventory, recogniser, calibration), file.header["training"])
+
+
+@functools.cache
+def builtin_model() -> UnitHMM:
+    model = TwinHMM.load(BUILTIN)
+    assert isinstance(model, UnitHMM)
+    return model
+
+
+def _read_network(file: ModelFile, part: str, layout: Layout) -> Network:
+    shapes = layout.shapes()
+    weights = {name: file.array(f"{part}_{name}", np.float32, shapes[name]) for name in shapes}
+    largest = max(np.abs(weight).max() for weight in weights.values())
+    file.require(largest < _LARGEST_WEIGHT, f"a weight of its {part} is out of range")
+    return Network(layout, weights)
