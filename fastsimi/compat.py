@@ -5,6 +5,8 @@ from .metrics.api import bare_scores
 from .metrics.table import METRICS
 from .signals.batch import Audio
 
+__all__ = ["stoi"]
+
 
 def stoi(x: Audio, y: Audio, fs_sig: int, extended: bool = False) -> float | Doubles:
     """STOI, or ESTOI if `extended`, of clean `x` and degraded `y`.

@@ -4,6 +4,7 @@ import doctest
 import importlib
 import pkgutil
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -56,3 +57,8 @@ def test_docstring_examples(name, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_reference_is_current():
+    written = runpy.run_path(ROOT / "docs/write_api.py")["page"]()
+    assert written == (ROOT / "docs/api.md").read_text("utf-8"), "run: python docs/write_api.py"
