@@ -9,8 +9,9 @@ from fastsimi.cli import main
 INTRODUCTION = """# API reference
 
 Every public name, with the first paragraph of its docstring. `help(name)` and
-`fastsimi COMMAND --help` give the rest, with examples. Names that are not listed here, including all of
-`fastsimi.kernels`, may change in any release. `python docs/write_api.py` writes this page.
+`fastsimi COMMAND --help` give the rest, with examples. Names that are not listed here, including
+all of `fastsimi.kernels`, may change in any release.
+`python docs/write_api.py` writes this page.
 """
 MODULES = ("compat", "corpus", "stimuli", "evaluation", "plots", "reference")
 

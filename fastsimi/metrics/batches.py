@@ -21,6 +21,8 @@ def score_batch(
     clean, one_clean = as_batch("clean", arguments[0])
     degraded, one_degraded = as_batch("degraded", arguments[1], lengths)
     fs = check_rate(arguments[2])
+    if one_clean and one_degraded and lengths is None and threads is None:
+        return [scorer(Signal(clean[0], fs), Signal(degraded[0], fs))], True
     if len(clean) not in (1, len(degraded)):
         raise InputError(
             f"clean holds {len(clean)} signals and degraded {len(degraded)}; "

@@ -1,7 +1,7 @@
 """Two signals made fit to compare: checked, aligned and of one length."""
 
 from collections.abc import Callable, Hashable
-from typing import Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -23,13 +23,14 @@ class Pair:
     def __init__(self, clean: Signal, degraded: Signal) -> None:
         self.clean = clean
         self.degraded = degraded
-        self._derived: dict[Hashable, object] = {}
+        self._derived: dict[Hashable, Any] = {}
 
     def derived(self, analyse: Callable[["Pair"], Result]) -> Result:
         """`analyse(self)`, computed once for all the metrics that ask for it."""
         if analyse not in self._derived:
             self._derived[analyse] = analyse(self)
-        return cast(Result, self._derived[analyse])
+        result: Result = self._derived[analyse]
+        return result
 
     def degraded_at(self, rate: int) -> Floats:
         """The degraded signal at `rate`, exactly as long as the clean one there."""
@@ -56,7 +57,8 @@ def prepare(
     clean.check("the clean signal", ready_at)
     degraded.check("the degraded signal", ready_at)
     _check_clean(clean, "")
-    pair, delay, excess = Pair(clean, degraded), 0.0, degraded.duration - clean.duration
+    pair, delay = Pair(clean, degraded), 0.0
+    excess = 0.0 if whole else degraded.duration - clean.duration
     if not whole:
         _check_lengths(clean, degraded, length, abs(excess) - (MAX_DELAY if align else 0.0))
         pair = _overlap(clean, degraded, 0.0, length)

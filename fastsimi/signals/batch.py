@@ -1,7 +1,7 @@
 """Turning whatever a caller passes into a list of mono arrays."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,10 +23,7 @@ class Batch(NamedTuple):
 
 def as_batch(name: str, value: Audio, lengths: ArrayLike | None = None) -> Batch:
     """Split the argument called `name` into signals, each cut to its entry in `lengths`."""
-    if type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "fiu":
-        items, single = [value], True  # The commonest call skips the general checks.
-    else:
-        items, single = _split(name, value)
+    items, single = ([value], True) if _is_plain(value) else _split(name, value)
     return Batch(items if lengths is None else _cut_to_lengths(name, items, lengths), single)
 
 
@@ -43,9 +40,14 @@ def as_mono(name: str, value: ArrayLike) -> NDArray[Any]:
     )
 
 
+def _is_plain(value: object) -> TypeGuard[NDArray[Any]]:
+    """The commonest input, which needs no other check."""
+    return type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "fiu"
+
+
 def _split(name: str, value: Any) -> tuple[list[NDArray[Any]], bool]:
     if _holds_signals(name, value):
-        items = [as_mono(f"{name}[{i}]", item) for i, item in enumerate(value)]
+        items = [x if _is_plain(x) else as_mono(f"{name}[{i}]", x) for i, x in enumerate(value)]
         # Many tiny rows are an array of channels, written as nested lists.
         if len(items) <= _MOST_CHANNELS or not all(0 < len(item) <= 2 for item in items):
             return items, False

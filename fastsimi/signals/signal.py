@@ -23,8 +23,8 @@ MAX_SECONDS = 6 * 3600
 Result = TypeVar("Result")
 
 _SCAN_BLOCK = 4096
-_FLOAT, _DOUBLE, _SHORT = (np.dtype(kind) for kind in ("f4", "f8", "i2"))
-_NO_FLOATS, _NO_DOUBLES, _NO_SHORTS = (np.frombuffer(b"", kind) for kind in ("f4", "f8", "i2"))
+_FIELDS = {np.dtype(kind): field for field, kind in enumerate(("f4", "f8", "i2"))}
+_NO_SAMPLES: list[NDArray[Any]] = [np.frombuffer(b"", dtype) for dtype in _FIELDS]
 
 
 def check_rate(fs: object, name: str = "fs") -> int:
@@ -47,25 +47,17 @@ def check_rate(fs: object, name: str = "fs") -> int:
 
 def kernel_samples(array: NDArray[Any]) -> Samples:
     """An array as the kernels read it: contiguous, native and read-only, copied only if need be."""
-    flags, dtype = array.flags, array.dtype
-    if (
-        (dtype is _DOUBLE or dtype is _FLOAT or dtype is _SHORT)
-        and flags.contiguous
-        and flags.aligned
-    ):
-        array = array.view()
-    else:
-        size = dtype.itemsize
-        if dtype.kind == "u":  # Unsigned PCM has its zero in the middle.
+    flags, field = array.flags, _FIELDS.get(array.dtype)
+    if field is None or not (flags.contiguous and flags.aligned):
+        kind, size = array.dtype.kind, array.itemsize
+        if kind == "u":  # Unsigned PCM has its zero in the middle.
             array = array - 2.0 ** (8 * size - 1)
-        dtype = _SHORT if (dtype.kind, size) == ("i", 2) else _DOUBLE if size >= 8 else _FLOAT
-        array = np.require(array, dtype, ["C", "A"]).view()
-    array.setflags(write=False)
-    return Samples(
-        array if dtype is _FLOAT else _NO_FLOATS,
-        array if dtype is _DOUBLE else _NO_DOUBLES,
-        array if dtype is _SHORT else _NO_SHORTS,
-    )
+        native = "i2" if (kind, size) == ("i", 2) else "f8" if size >= 8 else "f4"
+        return kernel_samples(np.array(array, native, order="C"))
+    fields = _NO_SAMPLES.copy()
+    fields[field] = array.view()
+    fields[field].setflags(write=False)
+    return Samples._make(fields)
 
 
 def too_long(name: str) -> Unscorable:
@@ -77,16 +69,13 @@ class Signal:
 
     def __init__(self, samples: NDArray[Any], fs: int) -> None:
         self.fs = fs
+        self.length = len(samples)
         self._samples = samples
         self._extent: Extent | None = None
         self._copies: dict[int, Floats] = {}
         self._derived: dict[Hashable, Any] = {}
         self._last_cut: tuple[int, int, Signal] | None = None
         self._lock = threading.RLock()
-
-    @property
-    def length(self) -> int:
-        return len(self._samples)
 
     @property
     def duration(self) -> float:

@@ -28,13 +28,13 @@ class StreamedSignal(Signal):
     def __init__(self, read_blocks: ReadBlocks, fs: int) -> None:
         super().__init__(np.empty(0), fs)
         self._read_blocks = read_blocks
-        self._length = -1
+        del self.length
 
-    @property
-    def length(self) -> int:
-        if self._length < 0:
-            self.at(RATE)  # Only reading tells the length, and nearly every job wants this copy.
-        return self._length
+    def __getattr__(self, name: str) -> int:
+        if name != "length":
+            raise AttributeError(name)
+        self.at(RATE)  # Only reading tells the length, and nearly every job wants this copy.
+        return self.length
 
     def blocks_at(self, rate: int) -> Iterable[Floats]:
         return _resampled(self._blocks([]), self.fs, rate) if rate != self.fs else self._blocks([])
@@ -54,7 +54,7 @@ class StreamedSignal(Signal):
 
         self._copies = {}  # The part makes its own, and both might not fit.
         part = StreamedSignal(read_part, self.fs)
-        part._length = stop - start
+        part.length = stop - start
         return part
 
     def _blocks(self, extents: list[Extent]) -> Iterator[Floats]:
@@ -68,7 +68,7 @@ class StreamedSignal(Signal):
                 floats = np.empty(len(block), np.float32)
                 extents.append(copy_samples(kernel_samples(block), floats))
                 yield floats
-        self._length = length
+        self.length = length
 
     def _read(self, rate: int | None) -> tuple[Floats, Extent]:
         extents: list[Extent] = [(np.inf, -np.inf)]
