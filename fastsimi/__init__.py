@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .metrics.simi import SimiDetail as SimiDetail
     from .metrics.table import METRICS as METRICS
     from .twin.model import TwinHMM as TwinHMM
+    from .twin.scorer import BlindScorer as BlindScorer
     from .twin.scorer import blind as blind
     from .twin.scorer import blind_windows as blind_windows
     from .twin.texts import word_accuracy as word_accuracy
@@ -43,6 +44,7 @@ _HOMES = {
     "SimiDetail": "metrics.simi",
     "METRICS": "metrics.table",
     "TwinHMM": "twin.model",
+    "BlindScorer": "twin.scorer",
     "blind": "twin.scorer",
     "blind_windows": "twin.scorer",
     "train": "twin.training",
