@@ -4,9 +4,11 @@ BLAS would do, but it starts threads of its own and its sums depend on how many.
 runs in one order, and lanes run across the columns of the result.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Floats, Indices
 from .jit import inline, kernel, routine
 from .vector import LANES, Vector, broadcast, load, maximum, splat, store, where_greater
 
@@ -99,3 +101,64 @@ def column_sums(values: Floats) -> Floats:
         for i in range(0, width, LANES):
             store(sums, i, load(sums, i) + load(values, row * width + i))
     return sums
+
+
+@routine
+def _fill_rows(row: Floats, out: Floats) -> None:
+    rows, width = out.shape
+    for start in range(0, rows * width, width):
+        for i in range(0, width, LANES):
+            store(out, start + i, load(row, i))
+
+
+class Layers(NamedTuple):
+    """A time-delay network's weights. Those of its blocks are stacked along a first axis."""
+
+    input: Floats
+    summary: Floats
+    taps: Floats
+    context: Floats
+    biases: Floats
+    mix: Floats
+    output: Floats
+    bias: Floats
+    delays: Indices
+
+
+@kernel
+def run_layers(
+    layers: Layers, inputs: Floats, summary: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """The states around each block, their means, each block's rectifiers, and the outputs.
+
+    It is one call, because threads that make many short ones spend their time on the GIL.
+    """
+    blocks, steps, width = len(layers.delays), len(inputs), layers.input.shape[1]
+    states = np.empty((blocks + 1, steps, width), np.float32)
+    means = np.empty((blocks, 1, width), np.float32)
+    hiddens = np.empty((blocks, steps, width), np.float32)
+    outputs = np.empty((steps, layers.output.shape[1]), np.float32)
+    bias = np.zeros((1, width), np.float32)
+    plain = np.bool_(False)  # A literal would compile `add_product` a second time.
+    add_product(summary, layers.summary, bias, plain)
+    _fill_rows(bias, states[0])
+    add_product(inputs, layers.input, states[0], plain)
+    for block in range(blocks):
+        state, hidden, taps = states[block], hiddens[block], layers.taps[block]
+        delay, sums = layers.delays[block], column_sums(state)
+        for i in range(0, width, LANES):
+            store(means, block * width + i, load(sums, i) / splat(steps))
+        _fill_rows(layers.biases[block], bias)
+        add_product(means[block], layers.context[block], bias, plain)
+        _fill_rows(bias, hidden)
+        add_product(state, taps[width : 2 * width], hidden, plain)
+        if delay < steps:
+            add_product(state[: steps - delay], taps[:width], hidden[delay:], plain)
+            add_product(state[delay:], taps[2 * width :], hidden[: steps - delay], plain)
+        rectify(hidden)
+        for i in range(block * state.size, (block + 1) * state.size, LANES):
+            store(states, state.size + i, load(states, i))
+        add_product(hidden, layers.mix[block], states[block + 1], plain)
+    _fill_rows(layers.bias, outputs)
+    add_product(states[blocks], layers.output, outputs, plain)
+    return states, means, hiddens, outputs

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...kernels.arrays import Floats
-from ...kernels.dense import add_product, column_sums, pass_where_positive, rectify
+from ...kernels.dense import Layers, add_product, column_sums, pass_where_positive, run_layers
 
 Weights = dict[str, Floats]
 
@@ -38,9 +38,9 @@ class Pass(NamedTuple):
 
     inputs: Floats
     summary: Floats
-    states: list[Floats]  # Before each block, and after the last.
-    means: list[Floats]
-    hidden: list[Floats]
+    states: Floats  # Before each block, and after the last.
+    means: Floats
+    hidden: Floats
     outputs: Floats
 
 
@@ -48,12 +48,6 @@ def product(left: Floats, right: Floats, *, transposed: bool = False) -> Floats:
     """`left @ right` or `left.T @ right`, the same to the bit at any thread count."""
     out = np.zeros((left.shape[transposed], right.shape[1]), np.float32)
     add_product(left, right, out, transposed)
-    return out
-
-
-def _affine(bias: Floats, left: Floats, right: Floats) -> Floats:
-    out = np.repeat(bias, len(left), axis=0)
-    add_product(left, right, out, False)
     return out
 
 
@@ -75,23 +69,7 @@ class Network:
 
     def forward(self, inputs: Floats, summary: Floats) -> Pass:
         """`inputs` is (steps, layout.inputs), and `summary` (1, layout.summary)."""
-        weights, steps = self.weights, len(inputs)
-        states = [_affine(product(summary, weights["summary"]), inputs, weights["input"])]
-        means, hiddens = [], []
-        for block, delay in enumerate(self.layout.delays):
-            state = states[-1]
-            mean = column_sums(state) / np.float32(steps)
-            bias = _affine(weights[f"bias{block}"], mean, weights[f"context{block}"])
-            hidden = np.repeat(bias, steps, axis=0)
-            for tap, source, target in self._taps(delay, steps):
-                add_product(state[source], weights[f"taps{block}"][tap], hidden[target], False)
-            rectify(hidden)
-            states.append(state.copy())
-            add_product(hidden, weights[f"mix{block}"], states[-1], False)
-            means.append(mean)
-            hiddens.append(hidden)
-        outputs = _affine(weights["bias"], states[-1], weights["output"])
-        return Pass(inputs, summary, states, means, hiddens, outputs)
+        return Pass(inputs, summary, *run_layers(self._layers, inputs, summary))
 
     def no_slopes(self) -> Weights:
         return {name: np.zeros_like(weight) for name, weight in self.weights.items()}
@@ -136,6 +114,16 @@ class Network:
         if delay < steps:
             yield slice(0, width), early, late
             yield slice(2 * width, 3 * width), late, early
+
+    @cached_property
+    def _layers(self) -> Layers:
+        weights, delays = self.weights, np.array(self.layout.delays, np.int64)
+        taps, context, biases, mix = (
+            np.stack([weights[f"{name}{block}"] for block in range(len(delays))])
+            for name in ("taps", "context", "bias", "mix")
+        )
+        first, last = (weights["input"], weights["summary"]), (weights["output"], weights["bias"])
+        return Layers(*first, taps, context, biases, mix, *last, delays)
 
     @cached_property
     def _flipped(self) -> Weights:
