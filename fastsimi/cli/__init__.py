@@ -1,5 +1,7 @@
 """The command line: one module a command, each importing the engine only once it runs."""
 
+import atexit
+import gc
 import os
 
 import click
@@ -42,6 +44,7 @@ def main() -> None:
     """Predict how intelligible speech is."""
     # Commands bring their own workers. NumPy's BLAS would start a thread a core in each of them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # Else Python spends 0.1 s at its exit collecting Numba's objects.
 
 
 main.add_command(bench)

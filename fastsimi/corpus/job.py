@@ -24,6 +24,8 @@ from .reading import LONG, Found, Loaded, Reader, find_file, load
 RETRIED = ("unreadable", "crashed")
 """The statuses that may pass, and that a resumed run tries again."""
 _LONGEST_CHUNK = 2.0  # Seconds. Long files can follow short ones without warning.
+# Samples. Reading a few short items before scoring them keeps each step's code in the CPU's cache.
+_READ_AHEAD = 1 << 19
 _CACHED_SAMPLES = 2 * LONG  # Of clean recordings that serve several items, for each worker.
 
 
@@ -54,6 +56,16 @@ class Entry(NamedTuple):
     stamp: int
     multichannel: int
     cells: list[Any]
+
+
+class _Read(NamedTuple):
+    """A task with its degraded and clean audio, or with the row of its failure."""
+
+    task: Task
+    stamp: int
+    sides: list[Loaded]
+    failure: Row | None
+    samples: int
 
 
 def failed_row(scorer: Scorer, status: str, reason: str) -> Row:
@@ -111,11 +123,22 @@ class Job:
         if not hasattr(self._local, "reader"):
             self._local.reader = Reader(cwd=self.cwd)
             self._local.cleans = _RecentCleans()
-        entries, seconds = [], 0.0
-        for task in tasks:
-            entries.append(self._run_one(task))
-            if (seconds := time.perf_counter() - started) > _LONGEST_CHUNK:
-                break
+        entries: list[Entry] = []
+        waiting: list[_Read] = []
+        samples, seconds = 0, 0.0
+        with ExitStack() as reservation:
+            for task in tasks:
+                waiting.append(self._read(task, reservation))
+                samples += waiting[-1].samples
+                seconds = time.perf_counter() - started
+                if samples < _READ_AHEAD and seconds <= _LONGEST_CHUNK and task is not tasks[-1]:
+                    continue
+                while waiting:  # Each is let go before its memory is promised to another worker.
+                    entries.append(self._score(waiting.pop(0)))
+                reservation.close()
+                samples, seconds = 0, time.perf_counter() - started
+                if seconds > _LONGEST_CHUNK:
+                    break
         return entries, seconds
 
     def crashed(self, task: Task, reason: str) -> Entry:
@@ -125,45 +148,50 @@ class Job:
     def _files(self, item: Item) -> list[Found]:
         return [find_file(side, self.cwd) for side in (item.degraded, item.clean) if side]
 
-    def _run_one(self, task: Task) -> Entry:
-        files = self._files(task.item)
-        loaded: list[Loaded] = []
-        with ExitStack() as held:
-            try:
-                row = self._score(task, files, loaded, held)
-            except Unscorable as error:
-                row = failed_row(self.scorer, error.status, error.reason)
-            except Exception as error:  # Such as MemoryError: it must not cost the other rows.
-                row = failed_row(self.scorer, "crashed", f"{type(error).__name__}: {error}")
-            entry = self._entry(task, _stamp(files), loaded, row)
-            loaded.clear()  # Before the memory is promised to another worker.
-        return entry
-
-    def _score(self, task: Task, files: list[Found], loaded: list[Loaded], held: ExitStack) -> Row:
-        item, reserved = task.item, False
-        if item.problem:
-            raise Unscorable(*item.problem)
+    def _read(self, task: Task, reservation: ExitStack) -> _Read:
+        item, files, reserved = task.item, self._files(task.item), False
 
         def before_long(seconds: float, fs: int) -> None:
             nonlocal reserved
             if not reserved:  # Once for both sides: waiting while holding could deadlock.
                 rates = {METRICS[name].rate(fs) for name in self.scorer.metrics if name in METRICS}
-                held.enter_context(self.budget.reserve(seconds * sum(rates | {RATE})))
+                reservation.enter_context(self.budget.reserve(seconds * sum(rates | {RATE})))
                 reserved = True
 
         def read(recording: Recording | None, found: Found) -> Loaded:
             clip = self._local.reader.clip(recording, found)
             return load(clip, self.channel, before_long=before_long, hold=self.paired)
 
-        loaded.append(read(item.degraded, files[0]))
-        if item.clean is None:
-            return self.scorer(loaded[0].signal, item.transcript)
-        if task.shares_clean:
-            clean = self._local.cleans.get(item.clean, files[1], read)
-        else:
-            clean = read(item.clean, files[1])
-        loaded.append(clean)
-        return self.scorer(clean.signal, loaded[0].signal)
+        sides, failure = [], None
+        try:
+            if item.problem:
+                raise Unscorable(*item.problem)
+            sides.append(read(item.degraded, files[0]))
+            if item.clean and task.shares_clean:
+                sides.append(self._local.cleans.get(item.clean, files[1], read))
+            elif item.clean:
+                sides.append(read(item.clean, files[1]))
+        except Exception as error:
+            failure = self._failed(error)
+        samples = LONG if reserved else sum([side.signal.length for side in sides])
+        return _Read(task, _stamp(files), sides, failure, samples)
+
+    def _score(self, read: _Read) -> Entry:
+        task, stamp, sides, row, _ = read
+        try:
+            if row is None and self.paired:
+                row = self.scorer(sides[1].signal, sides[0].signal)
+            elif row is None:
+                row = self.scorer(sides[0].signal, task.item.transcript)
+        except Exception as error:
+            row = self._failed(error)
+        return self._entry(task, stamp, sides, row)
+
+    def _failed(self, error: Exception) -> Row:
+        if isinstance(error, Unscorable):
+            return failed_row(self.scorer, error.status, error.reason)
+        # Such as MemoryError: it must not cost the other rows.
+        return failed_row(self.scorer, "crashed", f"{type(error).__name__}: {error}")
 
     def _entry(self, task: Task, stamp: int, loaded: list[Loaded], row: Row) -> Entry:
         row["duration_s"] = loaded[0].signal.duration if loaded else math.nan
