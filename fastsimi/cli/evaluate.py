@@ -19,7 +19,7 @@ from .options import INPUT_FILE, OUTPUT_FILE, check_outputs, overwrite_option, s
     default="",
     metavar="COLUMNS",
     help="Columns to join on, each NAME or SCORES_NAME=LISTENERS_NAME.  "
-    "[default: key, else those that the tables share]",
+    "[default: the files, else those that the tables share]",
 )
 @click.option(
     "--by",

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import permutations
 from typing import TypeAlias
 
 from ..errors import InputError
@@ -17,7 +18,9 @@ Key: TypeAlias = tuple[str, ...]
 Rows: TypeAlias = dict[Key, list[int]]
 
 FOLDER = "folder"
-KEY_NAMES = ("key", "file", "filename", "id", "utterance", "stimulus", "condition")
+SNR_NAMES = ("snr_db", "snr")
+_FILE_NAMES = ("key", "file", "filename", "utterance", "stimulus", "audio", "wav", "path")
+KEY_NAMES = (*_FILE_NAMES, "id", "condition")
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,17 @@ def join(scores: Sheet, listeners: Sheet, on: Sequence[str]) -> Join:
     return found
 
 
+def check_conditions(scores: Sheet, joined: Join, by: Sequence[str]) -> None:
+    """Refuse a join that would give files of different conditions the same listeners' results."""
+    for column in filter(None, map(scores.find, by)):
+        cells = labels(scores.cells[column])
+        if any(len({cells[row] for row in joined.scores[key]}) > 1 for key in joined.shared):
+            raise InputError(
+                f"the tables join on {joined}, which does not tell one {column} from another: "
+                "name all the columns to join with --on, each as SCORES_NAME=LISTENERS_NAME"
+            )
+
+
 def labels(cells: list[str]) -> list[str]:
     """Cells in their first spelling, so that -5 and -5,0, or Car and car, are one condition."""
     first: dict[str, str] = {}
@@ -92,7 +106,9 @@ def _usual_columns(scores: Sheet, listeners: Sheet) -> list[list[tuple[str, str]
     """Lists of columns to try joining on, the likeliest first."""
     results = set(map(scores.find, RESULT_NAMES))
     common = [(name, name) for name in scores.columns if name not in results]
-    attempts = [[("key", "key")], common, *([("key", name)] for name in KEY_NAMES[1:])]
+    common += [(a, b) for a, b in permutations(SNR_NAMES) if not listeners.find(a)]
+    attempts = [*([("key", name)] for name in _FILE_NAMES), common]
+    attempts += [[("key", "id")], [("key", "condition")]]
     attempts += [[("condition", "condition")], [(FOLDER, "condition")]]
     found = (
         [(a, b) for x, y in attempt if (a := scores.find(x)) and (b := listeners.find(y))]

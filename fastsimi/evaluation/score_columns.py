@@ -3,13 +3,13 @@
 from collections.abc import Collection, Sequence
 
 from ..errors import InputError
-from .joining import FOLDER, KEY_NAMES
+from .joining import FOLDER, KEY_NAMES, SNR_NAMES
 from .mapping import WORDS_SUFFIX
 from .sheet import Sheet
 
 # What `score`, `blind` and `mix` write besides scores.
 BOOKKEEPING = [*KEY_NAMES, FOLDER, "status", "reason", "duration_s", "delay_ms", "transcript"]
-BOOKKEEPING += ["clean", "degraded", "noise", "snr_db", "snr", "processing", "gain_db"]
+BOOKKEEPING += ["clean", "degraded", "noise", *SNR_NAMES, "processing", "gain_db"]
 BOOKKEEPING += ["recording", "start_s", "end_s"]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from .joining import labels
+from .joining import SNR_NAMES, labels
 from .logistic import Logistic, Values
 from .mapping import WordsMapping
 from .score_columns import BOOKKEEPING
@@ -79,7 +79,7 @@ def predict_thresholds(
     """
     by = as_names(by)
     sheet = Sheet(scores, "scores", [*BOOKKEEPING, *mapping.curves, *by])
-    snr = sheet.require(snr) if snr else sheet.find("snr_db", "snr")
+    snr = sheet.require(snr) if snr else sheet.find(*SNR_NAMES)
     if snr is None:
         raise InputError(
             f"{sheet.path} has no column snr_db: carry it over from the manifest when you score, "

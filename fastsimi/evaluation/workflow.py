@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from .conditions import Conditions, averaged, by_condition, in_groups
-from .joining import KEY_NAMES, Join, Rows, add_folders, examples, join
+from .joining import KEY_NAMES, Join, Rows, add_folders, check_conditions, examples, join
 from .listeners import RESULT_NAMES, read_results
 from .logistic import Values
 from .mapping import WordsMapping
@@ -65,8 +65,8 @@ def evaluate(
 
     Args:
         metrics: Columns of `scores` to judge. By default, all that hold scores.
-        on: Columns to join on, each as NAME or SCORES_NAME=LISTENERS_NAME. By default `key`, else
-            all the columns that the tables share.
+        on: Columns to join on, each as NAME or SCORES_NAME=LISTENERS_NAME. By default the files,
+            else all the columns that the tables share.
         by: Columns of either table that make a condition. By default each key is one.
         group_size: Average over random groups of this many files within each condition.
         correct: The column of listeners' results, if its name does not tell.
@@ -85,6 +85,7 @@ def evaluate(
     theirs = Sheet(listeners, "listeners", [*KEY_NAMES, *RESULT_NAMES, *ours.columns, *named])
     add_folders(ours)
     joined = join(ours, theirs, on)
+    check_conditions(ours, joined, [name for name in by if not on or theirs.find(name)])
     shared = joined.shared
     our_rows = sorted(row for key in shared for row in joined.scores[key])
     their_rows = sorted(row for key in shared for row in joined.listeners[key])

@@ -158,5 +158,5 @@ def open_text(path: str | os.PathLike[str]) -> Iterator[IO[str]]:
 
 
 def plain_name(name: str) -> str:
-    """A column's name without what people vary: case, spaces, dashes and underscores."""
-    return re.sub(r"[\s_-]+", "", name).casefold()
+    """A column's name without what people vary: case, spaces, brackets and joining marks."""
+    return re.sub(r"[\s_.()\[\]-]+", "", name).casefold()

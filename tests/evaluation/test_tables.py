@@ -179,3 +179,16 @@ def test_listeners_may_name_files_as_their_own_system_spells_them():
     files = [f"Cafe\N{COMBINING ACUTE ACCENT}\\{n}.WAV" for n in range(6)]
     heard = {"file": files, "score": [0.1, 0.2, 0.4, 0.6, 0.8, 0.9]}
     assert evaluate(scores, heard).conditions.listeners.tolist() == heard["score"]
+
+
+def test_a_column_that_the_tables_happen_to_share_does_not_blur_the_conditions():
+    snrs, words = [-10, -5, 0, 5, 10, 15], [0.1, 0.2, 0.4, 0.6, 0.8, 0.9]
+    scores = {"key": list("abcdef"), "noise": ["car"] * 6, "snr_db": snrs, "simi": snrs}
+    heard = {"Noise": ["Car"] * 6, "score": words}
+    for more in ({"Stimulus": list("abcdef")}, {"SNR (dB)": snrs}, {"SNR": snrs}):
+        found = evaluate(scores, heard | more, by="noise,snr_db").conditions
+        assert dict(zip(found.scores["simi"], found.listeners, strict=True)) == dict(
+            zip(snrs, words, strict=True)
+        )
+    with pytest.raises(InputError, match="does not tell one snr_db from another"):
+        evaluate(scores, heard | {"level": snrs}, by="noise,snr_db")
