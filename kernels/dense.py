@@ -139,7 +139,7 @@ def run_layers(
     hiddens = np.empty((blocks, steps, width), np.float32)
     outputs = np.empty((steps, layers.output.shape[1]), np.float32)
     bias = np.zeros((1, width), np.float32)
-    plain = np.bool_(False)  # A literal would compile `add_product` a second time.
+    plain = steps < 0  # Never true, but a literal would compile `add_product` again.
     add_product(summary, layers.summary, bias, plain)
     _fill_rows(bias, states[0])
     add_product(inputs, layers.input, states[0], plain)
