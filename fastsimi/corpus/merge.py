@@ -73,6 +73,8 @@ def _whole_run(paths: list[Path]) -> Header:
 @contextmanager
 def _finished(path: Path) -> Iterator[tuple[Journal, Header]]:
     record = journal_path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: name the parts in it, as in {path / '*'}")
     if not record.exists():
         lack = f"has no {record.name} beside it" if path.exists() else "is missing"
         raise InputError(f"{path} {lack}")

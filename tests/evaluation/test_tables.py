@@ -192,3 +192,9 @@ def test_a_column_that_the_tables_happen_to_share_does_not_blur_the_conditions()
         )
     with pytest.raises(InputError, match="does not tell one snr_db from another"):
         evaluate(scores, heard | {"level": snrs}, by="noise,snr_db")
+
+
+def test_what_blind_writes_besides_scores_is_not_judged():
+    rising = [0.1, 0.2, 0.4, 0.6, 0.8, 0.9]
+    scores = dict.fromkeys(("key", "blind_stoi", "speech_s", "start_s", "end_s"), rising)
+    assert evaluate(scores, {"key": rising, "score": rising}).table["metric"] == ["blind_stoi"]
