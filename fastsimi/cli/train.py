@@ -119,7 +119,9 @@ def train(
     if len(named) < len(twins):
         raise InputError("two twins have one name: write each as NAME=CORPUS")
     recordings = training_recordings(
-        find(corpus, text=text or not no_text, text_column=text_column, segments=segments),
+        find(
+            corpus, clean=True, text=text or not no_text, text_column=text_column, segments=segments
+        ),
         {name: find(path) for name, path in named.items()},
         channel,
     )
@@ -127,7 +129,8 @@ def train(
     if dev:
         if all(recording.transcript is None for recording in recordings):
             raise InputError("--dev reports word accuracy, so CORPUS needs transcripts too")
-        held_out = training_recordings(find(dev, text=True, text_column=text_column), {}, channel)
+        found = find(dev, clean=True, text=True, text_column=text_column)
+        held_out = training_recordings(found, {}, channel)
         if not any(recording.transcript for recording in held_out):
             raise InputError(f"--dev {dev} has no transcripts: put a `text` beside its wav.scp")
     mixed = named_noises(noises or (() if twins else NOISE_KINDS), channel)

@@ -52,6 +52,15 @@ def test_train_makes_the_model_that_python_makes(folder):
     assert "clean, hiss: 100.0%" in done.stdout
 
 
+def test_train_takes_the_clean_column_of_a_manifest_of_pairs(folder):
+    rows = [f"{k},clean/{k}.wav,noisy/{k}.wav,{text}" for k, text in zip(KEYS, TEXTS, strict=True)]
+    (folder / "pairs.csv").write_text("\n".join(["key,clean,degraded,text", *rows]), "utf-8")
+    done = run(folder, "train", "pairs.csv", "--noise", "none", "-o", "pairs.npz")
+    assert done.returncode == 0, done.stderr
+    expected = fastsimi.train(SPEECH, FS, TEXTS, noises=[])
+    assert fastsimi.TwinHMM.load(folder / "pairs.npz").fingerprint == expected.fingerprint
+
+
 def test_blind_gives_the_rows_that_python_gives(folder):
     done = run(folder, "blind", "noisy", "--model", "toy.npz", "-m", "thmm_stoi,thmm_simi")
     assert done.returncode == 0, done.stderr
