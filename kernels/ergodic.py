@@ -70,6 +70,8 @@ def forward_backward(
     `reverse` is `transitions` transposed.
     """
     frames, states = likelihoods.shape
+    # Numba's own arrays are aligned, and each frame reads these whole from the second cache.
+    transitions, reverse = transitions.copy(), reverse.copy()
     posteriors = np.empty_like(likelihoods)
     evidence = np.empty(frames, np.float32)
     carried = prior.copy()
