@@ -13,7 +13,9 @@ from .waveform import Seed, Waveform, as_waveform, level, rms
 NOISE_KINDS = ("white", "speech-shaped", "babble")
 
 _SPECTRUM_STFT = Stft(2048, 2048)
-_SPECTRUM_UTTERANCES = 200  # More no longer move a long-term spectrum.
+_DRAWN_UTTERANCES = 200  # More no longer move a long-term spectrum.
+_CROWD = 16  # With fewer voices, single words stand out of a babble.
+_EDGE_ENERGY = 0.005
 
 
 def white_noise(length: int, *, seed: Seed = 0) -> Waveform:
@@ -46,7 +48,7 @@ def speech_shaped_noise(speech: Sequence[ArrayLike], length: int, *, seed: Seed 
     Up to 200 utterances are drawn, and each counts at the same level.
     """
     rng = np.random.default_rng(seed)
-    drawn = islice(_shuffled(speech, rng), _SPECTRUM_UTTERANCES)
+    drawn = islice(_shuffled(speech, rng), _DRAWN_UTTERANCES)
     spectrum = sum(power(_SPECTRUM_STFT.analyse(utterance)).sum(axis=0) for utterance in drawn)
     return shaped_noise(spectrum, length, seed=rng)
 
@@ -80,6 +82,8 @@ def babble(
 def make_noise(kind: str, speech: Sequence[ArrayLike], length: int, *, seed: Seed = 0) -> Waveform:
     """One of `NOISE_KINDS` by name, made from a list of utterances that share one rate.
 
+    Its babble is dense whatever the corpus: 16 streams, without the pauses around each utterance.
+
     >>> from fastsimi.stimuli import demo_sentences
     >>> make_noise("babble", [s.samples for s in demo_sentences()], 16000).shape
     (16000,)
@@ -89,7 +93,9 @@ def make_noise(kind: str, speech: Sequence[ArrayLike], length: int, *, seed: See
     if kind == "speech-shaped":
         return speech_shaped_noise(speech, length, seed=seed)
     if kind == "babble":
-        return babble(speech, length, seed=seed)
+        rng = np.random.default_rng(seed)
+        voices = [_without_pauses(x) for x in islice(_shuffled(speech, rng), _DRAWN_UTTERANCES)]
+        return babble(voices, length, talkers=_CROWD, seed=rng)
     raise InputError(f"unknown noise {kind!r}: choose from {', '.join(NOISE_KINDS)}")
 
 
@@ -115,6 +121,13 @@ def _shuffled(speech: Sequence[ArrayLike], rng: np.random.Generator) -> Iterator
             yield utterance / np.float32(loudness)
     if not found:
         raise InputError("this noise is made from speech, but every utterance given is silent")
+
+
+def _without_pauses(utterance: Waveform) -> Waveform:
+    """An utterance less the pauses at its ends. Differencing keeps rumble from counting."""
+    energy = np.cumsum(np.square(np.diff(utterance, prepend=0), dtype=np.float64))
+    start, stop = np.searchsorted(energy, energy[-1] * np.array([_EDGE_ENERGY, 1 - _EDGE_ENERGY]))
+    return utterance[start : stop + 1]
 
 
 def _at_unit_level(noise: Waveform) -> Waveform:

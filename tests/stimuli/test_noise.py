@@ -36,6 +36,14 @@ def test_more_talkers_make_babble_more_gaussian():
     assert one > four > many > -0.2
 
 
+def test_the_named_babble_is_dense_however_long_the_pauses():
+    padded = [np.pad(x, 4 * len(x)) for x in SPEECH]
+    dense = kurtosis(stimuli.make_noise("babble", padded, 160000))
+    assert dense < kurtosis(stimuli.babble(padded, 160000, talkers=16)) / 4
+    for odd in ([1.0], np.ones(50), [0, 0, 1, 0]):
+        assert np.isfinite(stimuli.make_noise("babble", [odd], 200)).all()
+
+
 def test_an_excerpt_is_unbroken_where_the_recording_allows_and_repeats_otherwise():
     ramp = np.arange(100.0)
     for seed in range(20):
