@@ -11,7 +11,18 @@ import numpy as np
 from .arrays import Doubles, Floats, Indices
 from .elementary import exp, log
 from .jit import inline, kernel, routine
-from .vector import LANES, Vector, broadcast, load, maximum, splat, store, total, where_greater
+from .vector import (
+    LANES,
+    Vector,
+    broadcast,
+    load,
+    maximum,
+    minimum,
+    splat,
+    store,
+    total,
+    where_greater,
+)
 
 _BLOCK = 6 * LANES  # Frames at a time: enough sums to hide the multiply-add's latency.
 _NEGLIGIBLE = 1e-6  # A posterior that is not worth accumulating.
@@ -53,6 +64,31 @@ def _less_square(score: Vector, x: Vector, scale: Vector, centre: Vector) -> Vec
 
 
 @inline
+def _log_sum(parts: Floats, count: int, scores: Floats, offset: int) -> None:
+    """The log of the sum of `count` blocks of log-densities. It needs as many again to work in.
+
+    Each step goes over the whole block before the next, so that none waits for the last one.
+    """
+    spare = count * _BLOCK
+    for i in range(0, _BLOCK, LANES):
+        best = load(parts, i)
+        for k in range(1, count):
+            part = load(parts, k * _BLOCK + i)
+            store(parts, spare + k * _BLOCK + i, minimum(best, part))
+            best = maximum(best, part)
+        store(scores, offset + i, best)
+        store(parts, spare + i, splat(1.0))
+    for k in range(1, count):
+        for i in range(0, _BLOCK, LANES):
+            # Far below the best, a term is lost in rounding; further still, it is subnormal.
+            gap = maximum(load(parts, spare + k * _BLOCK + i) - load(scores, offset + i), -40.0)
+            store(parts, spare + i, load(parts, spare + i) + exp(gap))
+    if count > 1:
+        for i in range(0, _BLOCK, LANES):
+            store(scores, offset + i, load(scores, offset + i) + log(load(parts, spare + i)))
+
+
+@inline
 def _score_state(
     gaussians: Gaussians, state: int, block: Floats, parts: Floats, scores: Floats, offset: int
 ) -> None:
@@ -78,17 +114,7 @@ def _score_state(
         store(parts, k * _BLOCK + 3 * LANES, d)
         store(parts, k * _BLOCK + 4 * LANES, e)
         store(parts, k * _BLOCK + 5 * LANES, f)
-    for i in range(0, _BLOCK, LANES):
-        best = load(parts, i)
-        if count > 1:
-            for k in range(1, count):
-                best = maximum(best, load(parts, k * _BLOCK + i))
-            ratio = splat(0.0)
-            for k in range(count):
-                # Far below the best, a term is lost in rounding; further still, it is subnormal.
-                ratio += exp(maximum(load(parts, k * _BLOCK + i) - best, -40.0))
-            best += log(ratio)
-        store(scores, offset + i, best)
+    _log_sum(parts, count, scores, offset)
 
 
 @routine
@@ -104,7 +130,7 @@ def log_likelihoods(gaussians: Gaussians, states: Indices, features: Floats) -> 
     """The log-density of (features, frames) in each of `states`, as (states, frames)."""
     size, frames = features.shape
     block = np.empty(size * _BLOCK, np.float32)
-    parts = np.empty(_most_components(gaussians.first, states) * _BLOCK, np.float32)
+    parts = np.empty(2 * _most_components(gaussians.first, states) * _BLOCK, np.float32)
     scores = np.empty(len(states) * frames + _BLOCK, np.float32)
     # The last block goes first, so that what it spills into the next row is overwritten.
     for start in range((frames - 1) // _BLOCK * _BLOCK, -1, -_BLOCK):
@@ -149,7 +175,7 @@ def accumulate(
     """
     size, frames = features.shape
     block = np.empty(size * _BLOCK, np.float32)
-    parts = np.empty(_most_components(gaussians.first, states) * _BLOCK, np.float32)
+    parts = np.empty(2 * _most_components(gaussians.first, states) * _BLOCK, np.float32)
     occupancy = np.empty(_BLOCK, np.float32)
     mixture = np.empty(_BLOCK, np.float32)
     weights = np.empty(_BLOCK, np.float32)

@@ -83,7 +83,7 @@ def _advance(
             share = where_greater(lead, 0.0, 1.0, ratio) / (1.0 + ratio)
         else:
             share = where_greater(lead, 0.0, 1.0, 0.0)
-        store(shares, frame * shares.shape[1] + node, share)
+        store(shares, node, share)
         store(inside, node, value)
         store(leaving, node, value + load(leave, node))
     leaving[nodes] = IMPOSSIBLE  # The start is behind us.
@@ -125,14 +125,16 @@ def viterbi(graph: Graph, loops: Doubles, scores: Floats) -> tuple[float, Indice
     nodes, junctions, frames = len(graph.rows), len(graph.first) - 1, scores.shape[1]
     front = _new_front(len(graph.finals))
     _start(front, graph, loops)
-    arrived = np.empty((frames, nodes + LANES), np.float32)
+    shares, arrived = np.empty(nodes + LANES, np.float32), np.empty((frames, nodes), np.bool_)
     choices = np.empty((frames + 1, junctions), np.int32)
     for frame in range(frames + 1):
         for junction in range(junctions):
             best, choices[frame, junction] = _best_arc(front.leaving, graph, junction)
             front.leaving[nodes + 1 + junction] = best
         if frame < frames:
-            _advance(front, graph, scores, frame, arrived, False)
+            _advance(front, graph, scores, frame, shares, False)
+            for node in range(nodes):
+                arrived[frame, node] = shares[node] > 0
 
     path = np.zeros(frames, np.int64)
     best, place = _best_end(front.leaving, graph.finals)
@@ -178,7 +180,7 @@ def forward_backward(graph: Graph, loops: Doubles, scores: Floats) -> tuple[floa
     for frame in range(frames + 1):
         _sum_junctions(front.leaving, graph, arc_shares, frame)
         if frame < frames:
-            _advance(front, graph, scores, frame, arrived, True)
+            _advance(front, graph, scores, frame, arrived[frame], True)
 
     posteriors = np.zeros(scores.shape, np.float32)
     visits = np.zeros(len(scores))
