@@ -48,7 +48,7 @@ def grid(part):
     (train, train_texts), (speech, texts) = transcribed("grid/train"), transcribed(f"grid/{part}")
     seen, unseen = np.split(read("noise/babble4.flac", FS), [40 * FS])
     trained = {"speech-shaped": "speech-shaped", "babble": seen, "white": "white"}
-    trained["own babble"] = "babble"
+    trained["built-in babble"] = "babble"
     model = fastsimi.train(train, FS, train_texts, noises=trained)
     clean, said = speech * len(SNRS), texts * len(SNRS)
     keywords = np.array([text.split() for text in said])[:, KEYWORDS]

@@ -27,13 +27,9 @@ class Acoustics(NamedTuple):
     def scores(self, sentence: Sentence, features: Floats) -> Floats:
         return log_likelihoods(self.mixtures.gaussians, sentence.states, features)
 
-    def align(
-        self, sentence: Sentence, features: Floats, scale: float = 1.0
-    ) -> tuple[float, Floats, Doubles]:
-        """Forward-backward over a sentence's own states, on log-likelihoods times `scale`."""
+    def align(self, sentence: Sentence, features: Floats) -> tuple[float, Floats, Doubles]:
+        """Forward-backward over a sentence's own states."""
         scores = self.scores(sentence, features)
-        if scale != 1:
-            scores *= np.float32(scale)
         return forward_backward(sentence.graph, self.loops[sentence.states], scores)
 
 

@@ -18,6 +18,8 @@ MEL_BANDS, MEL_RANGE_HZ = 24, (60.0, 4900.0)
 CEPSTRA = 13
 POWER_FLOOR = 1e-5  # relative to the mean power in the mel bands
 FEATURES = 3 * CEPSTRA
+#: After the mel bands comes the power below them, which only counts towards a frame's level.
+RUMBLE_ROW = MEL_BANDS
 
 #: The rows of the SYN features: STOI's bands, SIMI's bands, and the amplitude of the whole frame.
 STOI_ROWS, SIMI_ROWS, LEVEL_ROW = slice(0, BANDS), slice(BANDS, 2 * BANDS), 2 * BANDS
@@ -32,11 +34,12 @@ class Analysis(NamedTuple):
 
 
 def _mel_weights() -> Doubles:
-    """Triangles of equal width on the mel scale."""
+    """Triangles of equal width on the mel scale, and then all the bins below them."""
     bins = np.log1p(np.fft.rfftfreq(DFT_SIZE, 1 / RATE) / 700)
     low, high = np.log1p(np.divide(MEL_RANGE_HZ, 700))
     edges = np.linspace(low, high, MEL_BANDS + 2)
-    return np.asarray(np.maximum(1 - abs(bins - edges[1:-1, None]) / (edges[1] - edges[0]), 0))
+    triangles = np.maximum(1 - abs(bins - edges[1:-1, None]) / (edges[1] - edges[0]), 0)
+    return np.vstack([triangles, bins < low])
 
 
 def plan_analysis(rec_weights: Doubles) -> Bands:
@@ -63,7 +66,7 @@ def analyse(signal: Signal, plan: Bands = MEL_ANALYSIS) -> Analysis:
 
 def cepstra(mel: Floats) -> Floats:
     """The REC features, (39, frames): 13 MFCCs less their mean, their deltas and double deltas."""
-    return cepstra_with_deltas(mel, _DCT, POWER_FLOOR)
+    return cepstra_with_deltas(mel[:MEL_BANDS], _DCT, POWER_FLOOR)
 
 
 def at_unit_level(envelopes: Floats) -> Floats:

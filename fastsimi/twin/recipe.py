@@ -12,8 +12,8 @@ from ..signals.threads import map_threads
 from .baum_welch import Acoustics, Aligned, Iteration, baum_welch, fit_aligned
 from .mixtures import Mixtures
 from .network import Layout, Sentence
-from .projection import learn_projection
-from .words import MAX_WORD_STATES, Condition
+from .projection import Projection, learn_projection
+from .words import MAX_WORD_STATES
 
 SILENCE_STATES = 3
 _STATES_PER_FRAME = 0.35, 0.7  # The range of a word's states, for each frame of its mean duration.
@@ -67,7 +67,7 @@ def _split(step: Iteration, in_words: int, in_silence: int) -> Mixtures:
 
 def train_condition(
     utterances: list[Aligned], states: int, observe: Observer, threads: int
-) -> Condition:
+) -> tuple[Projection, Mixtures]:
     """The REC densities of one condition, in the states that its clean twins were aligned with.
 
     Left to align itself in strong noise, a model drifts onto the noise. To save memory, the
@@ -82,7 +82,7 @@ def train_condition(
         )
 
     map_threads(project, range(len(utterances)), threads)
-    return Condition(projection, _grow(utterances, states, _GROWTH, observe, threads))
+    return projection, _grow(utterances, states, _GROWTH, observe, threads)
 
 
 def _grow(
@@ -217,9 +217,11 @@ class CleanTraining:
 def synthesis_means(utterances: Sequence[Aligned], states: int, threads: int) -> Floats:
     """Each state's posterior-weighted mean of clean envelopes.
 
+    It is taken of their square roots, so that a few loud frames do not fill a valley.
     The states of silence share one: which of them a noisy frame falls in depends only on the noise.
     """
-    (mixtures, counts, _), _ = single_gaussians(utterances, states, threads)
+    roots = [utterance._replace(features=np.sqrt(utterance.features)) for utterance in utterances]
+    (mixtures, counts, _), _ = single_gaussians(roots, states, threads)
     means, silence = mixtures.means, slice(SILENCE_STATES)
     means[silence] = np.average(means[silence], axis=0, weights=counts[silence] + 1e-9)
-    return np.maximum(means, 0)
+    return np.square(means)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from ..errors import InputError, Unscorable
 from ..kernels.arrays import Floats
+from ..kernels.synthesis import synthesise
 from ..signals.frames import RATE
 from ..signals.signal import Signal
+from .adaptation import CUES, MODEL_CUES, Example, example, learn_activity
 from .baum_welch import Aligned, Iteration
 from .features import analyse, at_unit_level, cepstra
 from .material import CLEAN, Mixer, Plan, Recording, Step, clean_speech, recorded_twin, usable
@@ -15,10 +17,10 @@ from .mixtures import Mixtures
 from .network import learn_network
 from .recipe import CleanTraining, first_layout, synthesis_means, train_condition, train_detector
 from .texts import folded, words_of
-from .words import MAX_WORDS, WordHMM
+from .words import MAX_WORDS, Condition, WordHMM
 
 # Log-likelihoods are scaled by this for the posteriors, which would otherwise be all but certain.
-_POSTERIOR_SCALE = 0.12
+_POSTERIOR_SCALE = 0.25
 # A small corpus is mixed with each noise several times over, to about this many frames.
 _NOISY_FRAMES, _MOST_COPIES = 750_000, 9
 
@@ -54,14 +56,18 @@ def train_words(recordings: Sequence[Recording], plan: Plan) -> WordHMM:
     features = [utterance.features for utterance in utterances]
     training = CleanTraining(transcripts, features, partial(observe, CLEAN), plan.threads)
     layout, loops, aligned = training.run(first_layout(list(numbers)))
+    envelopes = [a._replace(features=u.envelopes) for a, u in zip(aligned, utterances, strict=True)]
+    syn = synthesis_means(envelopes, len(loops), plan.threads)
     rec, detectors = {}, []
     recorded = dict.fromkeys(name for recording in recordings for name in recording.twins)
     for name in (CLEAN, *plan.noises, *recorded):
-        twins = list(aligned) if name == CLEAN else _noisy_twins(name, utterances, aligned, plan)
+        twins, examples = _twins(name, utterances, aligned, syn, plan)
         detectors.append(train_detector([twin.features for twin in twins], plan.threads))
-        rec[name] = train_condition(twins, len(loops), partial(observe, name), plan.threads)
+        # The clean condition also gets every faint noise, which it must not take for activity.
+        activity = learn_activity(examples, MODEL_CUES if name == CLEAN else CUES)
+        densities = train_condition(twins, len(loops), partial(observe, name), plan.threads)
+        rec[name] = Condition(*densities, activity)
         del twins
-    envelopes = [a._replace(features=u.envelopes) for a, u in zip(aligned, utterances, strict=True)]
     return WordHMM(
         vocabulary=vocabulary,
         conditions=tuple(rec),
@@ -69,7 +75,7 @@ def train_words(recordings: Sequence[Recording], plan: Plan) -> WordHMM:
         network=learn_network(transcripts, len(vocabulary)),
         loops=loops,
         rec=tuple(rec.values()),
-        syn=synthesis_means(envelopes, len(loops), plan.threads),
+        syn=syn,
         detector=Mixtures.joined(detectors),
         posterior_scale=_POSTERIOR_SCALE,
         training={"utterances": len(utterances), "snrs": list(plan.snrs), "seed": plan.seed},
@@ -86,10 +92,10 @@ def _read(recording: Recording) -> _Utterance:
     return _Utterance(recording, words, speech, cepstra(mel), at_unit_level(envelopes))
 
 
-def _noisy_twins(
-    name: str, utterances: Sequence[_Utterance], aligned: Sequence[Aligned], plan: Plan
-) -> list[Aligned]:
-    """The REC features of one condition, each with the posteriors of its clean twin."""
+def _twins(
+    name: str, utterances: Sequence[_Utterance], aligned: Sequence[Aligned], syn: Floats, plan: Plan
+) -> tuple[list[Aligned], list[Example]]:
+    """A condition's REC features with their clean twins' posteriors, and examples of activity."""
     make: Callable[[int, int], Signal]
     if name in plan.noises:
         frames = sum(utterance.features.shape[1] for utterance in utterances)
@@ -100,15 +106,20 @@ def _noisy_twins(
 
         def make(index: int, _: int) -> Signal:
             recording, speech = utterances[index].recording, utterances[index].speech
+            if name == CLEAN:
+                return Signal(speech, RATE)
             if name not in recording.twins:
                 raise Unscorable("unpaired", "it has no recorded twin")
             return recorded_twin(speech, recording.twins[name]())
 
-    def twin(job: tuple[int, int]) -> Aligned:
-        return aligned[job[0]]._replace(features=cepstra(analyse(make(*job)).mel))
+    def twin(job: tuple[int, int]) -> tuple[Aligned, Example]:
+        analysis, (states, _, posteriors) = analyse(make(*job)), aligned[job[0]]
+        synthesised, clean = synthesise(posteriors, states, syn), utterances[job[0]].envelopes
+        features = cepstra(analysis.mel)
+        return Aligned(states, features, posteriors), example(synthesised, analysis, clean)
 
     jobs = [(index, copy) for copy in range(copies) for index in range(len(utterances))]
     keys = [f"{utterances[index].recording.key} in {name}" for index, _ in jobs]
-    if twins := usable(twin, jobs, keys, plan):
-        return twins
-    raise InputError(f"no utterance can be used for the condition {name}")
+    if not (made := usable(twin, jobs, keys, plan)):
+        raise InputError(f"no utterance can be used for the condition {name}")
+    return [twin for twin, _ in made], [frames for _, frames in made]

@@ -1,7 +1,8 @@
 """The paper's twin HMM: left-to-right word models, with a set of densities for each condition."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -9,25 +10,29 @@ import numpy as np
 from ..errors import Unscorable
 from ..kernels.arrays import Doubles, Floats
 from ..kernels.mixtures import log_likelihoods
-from ..kernels.trellis import Graph, viterbi
-from .baum_welch import Acoustics
-from .features import ENVELOPES, FEATURES, Analysis, cepstra
+from ..kernels.trellis import Graph, forward_backward, viterbi
+from ..signals.rows import Row
+from ..signals.signal import Signal
+from .adaptation import CUES, compare_adapted
+from .features import ENVELOPES, FEATURES, Analysis, analyse, cepstra
 from .file import Contents, ModelFile
 from .mixtures import Mixtures
 from .model import Alignment, TwinHMM
 from .network import Layout, Network, Sentence, expand
-from .projection import STACKED, Projection
+from .projection import PROJECTED, STACKED, Projection
 from .texts import folded, words_of
 
 MAX_WORDS = 1000
 MAX_WORD_STATES = 32
+_DETECTOR_STEP = 3  # Neighbouring frames say much the same about the noise.
 
 
 class Condition(NamedTuple):
-    """The REC densities of one kind of noise, and the features that they are over."""
+    """What is learnt for one kind of noise."""
 
     projection: Projection
-    mixtures: Mixtures
+    mixtures: Mixtures  # the REC densities, over the projected features
+    activity: Doubles  # (CUES,): how each cue counts towards a frame being active
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,25 +65,41 @@ class WordHMM(TwinHMM):
     def _word_numbers(self) -> dict[str, int]:
         return {folded(word): number for number, word in enumerate(self.vocabulary)}
 
+    def _score(self, signal: Signal, transcript: str | None, metrics: Sequence[str]) -> Row:
+        analysis = analyse(signal)
+        alignment = self._align(analysis, transcript)
+        activity = self.rec[self.conditions.index(alignment.condition)].activity
+        row = compare_adapted(self._synthesise(alignment), analysis, activity, metrics)
+        return row | {"transcript": alignment.transcript, "condition": alignment.condition}
+
     def _align(self, analysis: Analysis, transcript: str | None) -> Alignment:
         features = cepstra(analysis.mel)
-        fits = log_likelihoods(self.detector.gaussians, np.arange(len(self.conditions)), features)
-        condition = int(fits.sum(axis=1, dtype=np.float64).argmax())
-        project, mixtures = self.rec[condition]
-        rec, features = Acoustics(mixtures, self.loops), project(features)
-        words = self._decode(rec, features) if transcript is None else self._look_up(transcript)
-        self.layout.require_frames(words, features.shape[1])
-        sentence = Sentence.of(words, self.layout)
-        _, posteriors, _ = rec.align(sentence, features, self.posterior_scale)
+        condition = self._detect(features)
+        project, mixtures, _ = self.rec[condition]
+        densities = partial(log_likelihoods, mixtures.gaussians, features=project(features))
+        if transcript is None:
+            every = densities(np.arange(len(self.loops)))
+            sentence = Sentence.of(words := self._decode(every), self.layout)
+            scores = every[sentence.states]
+        else:
+            self.layout.require_frames(words := self._look_up(transcript), features.shape[1])
+            sentence = Sentence.of(words, self.layout)
+            scores = densities(sentence.states)
+        scores *= np.float32(self.posterior_scale)
+        _, posteriors, _ = forward_backward(sentence.graph, self.loops[sentence.states], scores)
         said = " ".join(self.vocabulary[word] for word in words)
         return Alignment(sentence.states, posteriors, said, self.conditions[condition])
 
     def _synthesis_means(self, condition: str) -> Floats:
         return self.syn
 
-    def _decode(self, rec: Acoustics, features: Floats) -> list[int]:
-        scores = log_likelihoods(rec.mixtures.gaussians, np.arange(len(self.loops)), features)
-        likelihood, path = viterbi(self._graph, rec.loops, scores)
+    def _detect(self, features: Floats) -> int:
+        sample = np.ascontiguousarray(features[:, ::_DETECTOR_STEP])
+        fits = log_likelihoods(self.detector.gaussians, np.arange(len(self.conditions)), sample)
+        return int(fits.sum(axis=1, dtype=np.float64).argmax())
+
+    def _decode(self, scores: Floats) -> list[int]:
+        likelihood, path = viterbi(self._graph, self.loops, scores)
         entered = self._graph.rows[path[np.diff(path, prepend=-1) != 0]].tolist()
         starts = {state: word for word, state in enumerate(self.layout.bounds[:-1])}
         words = [starts[state] for state in entered if state in starts]
@@ -113,9 +134,10 @@ class WordHMM(TwinHMM):
             "posterior_scale": np.array(self.posterior_scale),
             **self.detector.arrays("detector"),
         }
-        for number, (projection, mixtures) in enumerate(self.rec):
+        for number, (projection, mixtures, activity) in enumerate(self.rec):
             arrays |= {
                 f"rec{number}_projection": projection.matrix,
+                f"rec{number}_activity": activity,
                 **mixtures.arrays(f"rec{number}"),
             }
         return header, arrays
@@ -154,9 +176,11 @@ class WordHMM(TwinHMM):
 
 
 def _read_condition(file: ModelFile, name: str, states: int) -> Condition:
-    matrix = file.array(f"{name}_projection", np.float32, (STACKED, FEATURES))
+    matrix = file.array(f"{name}_projection", np.float32, (STACKED, PROJECTED))
     file.require((np.abs(matrix) < 1e4).all(), f"the projection of {name!r} is out of range")
-    return Condition(Projection(matrix), Mixtures.read(file, name, states, FEATURES))
+    activity = file.array(f"{name}_activity", np.float64, (CUES,))
+    file.require((np.abs(activity) < 1e6).all(), f"the activity of {name!r} is out of range")
+    return Condition(Projection(matrix), Mixtures.read(file, name, states, PROJECTED), activity)
 
 
 def _read_network(file: ModelFile, vocabulary: int) -> Network:

@@ -30,5 +30,6 @@ def test_features_are_as_the_format_page_defines_them(frames):
     analysis = analyse(Signal(samples, 10000))
     expected = np.sqrt(np.vstack([*bands, (windowed**2).sum(axis=1)]))
     np.testing.assert_allclose(analysis.envelopes, expected, rtol=1e-4)
+    np.testing.assert_allclose(analysis.mel[24], power[512][:4].sum(axis=0), rtol=1e-4)
     expected = np.vstack([static, slope(static), slope(slope(static))])
     np.testing.assert_allclose(cepstra(analysis.mel), expected, atol=1e-4)
