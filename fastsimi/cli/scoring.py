@@ -100,7 +100,7 @@ def _screen(corpus: "Corpus") -> Callable[[dict[str, Any]], None]:
         row["reason"] = row.pop("reason")
         if not widths:
             widths.append(max(3, *(len(item.key) for item in islice(corpus, 1000))))
-            widths.extend(max(len(name), 7) for name in list(row)[1:])
+            widths.extend(max(len(name), 15 if name == "status" else 7) for name in list(row)[1:])
             line(row)
         line(map(text, row.values()))
 

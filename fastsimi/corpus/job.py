@@ -33,6 +33,8 @@ class Scorer(Protocol):
     """Scores (clean, degraded) or (degraded, transcript), and gives `columns` plus `reason`."""
 
     @property
+    def paired(self) -> bool: ...
+    @property
     def columns(self) -> Mapping[str, type]: ...
     @property
     def metrics(self) -> Any: ...
@@ -84,6 +86,20 @@ def row_columns(scorer: Scorer) -> dict[str, type]:
     return columns
 
 
+def check_scorer(scorer: Scorer, paired: bool) -> None:
+    """Refuse what is no scorer, or one that would take the wrong side for its audio."""
+    if not hasattr(scorer, "paired"):
+        raise TypeError(
+            f"scorer must be such as PairScorer(['stoi']) or BlindScorer(); got {scorer!r:.60}"
+        )
+    if paired and not scorer.paired:
+        raise InputError(
+            "a blind scorer takes no clean references: use find_recordings, or clean=None"
+        )
+    if scorer.paired and not paired:
+        raise InputError("audio without clean references needs a blind scorer")
+
+
 def check_channel(channel: object) -> None:
     """Refuse what is neither a channel's number nor `mean`."""
     if channel != "mean" and not (isinstance(channel, int) and channel >= 0):
@@ -96,6 +112,7 @@ class Job:
     def __init__(
         self, scorer: Scorer, paired: bool, channel: Channel, memory_gb: float, cwd: str = ""
     ) -> None:
+        check_scorer(scorer, paired)
         check_channel(channel)
         self.scorer, self.paired, self.channel, self.memory_gb = scorer, paired, channel, memory_gb
         self.cwd = cwd or str(Path.cwd())

@@ -17,7 +17,7 @@ from ..signals.batch import as_mono
 from ..signals.rows import Columns, Row, to_columns
 from ..signals.signal import Signal, check_rate
 from ..signals.threads import map_threads, usable_threads
-from .job import Scorer, check_channel, failed_row, row_columns
+from .job import Scorer, check_channel, check_scorer, failed_row, row_columns
 from .reading import audio_source, load
 
 _AHEAD = 4  # Pairs that a stream reads ahead, for each thread.
@@ -49,6 +49,7 @@ class BatchScorer:
     """One by default, since pipelines bring their own parallelism. None uses all cores."""
 
     def __post_init__(self) -> None:
+        check_scorer(self.scorer, bool(self.clean))
         check_channel(self.channel)
         usable_threads(self.threads)
         if self.fs is not None:

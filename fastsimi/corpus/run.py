@@ -61,8 +61,8 @@ def score_corpus(
     >>> rows[0]["key"], rows[0]["status"], round(summary.means["stoi"].mean, 3)
     ('ferry', 'ok', 1.0)
     """
-    if scorer is None and not corpus.paired:
-        raise InputError("a corpus without clean references needs a blind scorer")
+    if not isinstance(corpus, Corpus):
+        raise TypeError(f"corpus must come from find_pairs or find_recordings; got {corpus!r:.60}")
     job = Job(scorer or PairScorer(), corpus.paired, channel, workers.memory_gb)
     positions = range(len(corpus)) if shard == (1, 1) else corpus.shard(*shard)
     header = _header(corpus, job, shard, len(positions))

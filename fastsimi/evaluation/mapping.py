@@ -82,6 +82,8 @@ def _curve(path: str | os.PathLike[str], name: str, entry: object) -> Logistic:
 
 class _Scorer(Protocol):
     @property
+    def paired(self) -> bool: ...
+    @property
     def columns(self) -> Mapping[str, type]: ...
     @property
     def metrics(self) -> Collection[str]: ...
@@ -99,6 +101,10 @@ class MappedScorer:
 
     def __post_init__(self) -> None:
         self._curves()  # A mapping of other metrics is refused before any work.
+
+    @property
+    def paired(self) -> bool:
+        return self.scorer.paired
 
     @property
     def columns(self) -> dict[str, type]:

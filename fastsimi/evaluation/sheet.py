@@ -88,7 +88,7 @@ class Sheet(Table):
         return values
 
     def _named_columns(self, table: Mapping[str, Any]) -> dict[str, list[Any]]:
-        if not hasattr(table, "keys"):
+        if not hasattr(table, "keys") or getattr(table, "ndim", 2) == 1:  # A Series has keys too.
             raise TypeError(
                 f"{self.role} must be a path or named columns, not {type(table).__name__}; "
                 "for bare arrays, use rank_metrics"

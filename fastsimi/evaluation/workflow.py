@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from .conditions import Conditions, averaged, by_condition, in_groups
-from .joining import KEY_NAMES, Join, Rows, add_folders, check_conditions, examples, join
+from .joining import KEY_NAMES, SNR_NAMES, Join, Rows, add_folders, check_conditions, examples, join
 from .listeners import RESULT_NAMES, read_results
 from .logistic import Values
 from .mapping import WordsMapping
@@ -86,6 +86,9 @@ def evaluate(
     add_folders(ours)
     joined = join(ours, theirs, on)
     check_conditions(ours, joined, [name for name in by if not on or theirs.find(name)])
+    if not on and any(len(joined.listeners[key]) > 1 for key in joined.shared):
+        # Several rows under one key may be conditions, in a column whose name was not recognised.
+        check_conditions(ours, joined, ["noise", *SNR_NAMES, "processing"])
     shared = joined.shared
     our_rows = sorted(row for key in shared for row in joined.scores[key])
     their_rows = sorted(row for key in shared for row in joined.listeners[key])

@@ -87,7 +87,8 @@ def _check_lengths(clean: Signal, degraded: Signal, length: LengthRule, excess: 
         raise Unscorable(
             "length_mismatch",
             f"the clean signal lasts {clean.duration:.3f} s and the degraded one "
-            f"{degraded.duration:.3f} s; set length to trim or pad to score them anyway",
+            f"{degraded.duration:.3f} s; cut them to one length, or use the length option "
+            "(trim or pad) of `score`",
         )
 
 

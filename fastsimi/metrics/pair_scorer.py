@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import ClassVar, get_args
 
 import numpy as np
 
@@ -49,6 +49,8 @@ def score_pair(
 @dataclass(frozen=True)
 class PairScorer:
     """A checked choice of metrics and options, which can travel to other processes."""
+
+    paired: ClassVar[bool] = True
 
     metrics: tuple[str, ...] = DEFAULT_METRICS
     align: bool = True

@@ -47,6 +47,8 @@ def _is_plain(value: object) -> TypeGuard[NDArray[Any]]:
 
 def _split(name: str, value: Any) -> tuple[list[NDArray[Any]], bool]:
     if _holds_signals(name, value):
+        if len(value) == 2 and isinstance(value, tuple) and isinstance(value[1], int):
+            raise InputError(f"{name} is a pair (samples, rate); give the samples alone")
         items = [x if _is_plain(x) else as_mono(f"{name}[{i}]", x) for i, x in enumerate(value)]
         # Many tiny rows are an array of channels, written as nested lists.
         if len(items) <= _MOST_CHANNELS or not all(0 < len(item) <= 2 for item in items):

@@ -35,6 +35,8 @@ def as_model(model: Model) -> TwinHMM:
 class BlindScorer:
     """A model and a checked choice of its metrics, which can travel to other processes."""
 
+    paired = False
+
     def __init__(self, model: Model = None, metrics: str | Iterable[str] | None = None) -> None:
         self.model = as_model(model)
         chosen = self.model.default_metrics if metrics is None else metrics

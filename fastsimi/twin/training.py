@@ -49,7 +49,9 @@ def train_recordings(recordings: Sequence[Recording], plan: Plan) -> TwinHMM:
             raise InputError("SNRs are for word models: without transcripts, training covers all")
         return train_units(recordings, plan)
     if plan.steps or plan.from_scratch:
-        raise InputError("steps and from-scratch are for training without transcripts")
+        raise InputError(
+            "steps and from-scratch are for training without transcripts: add --no-text"
+        )
     return train_words(recordings, plan)
 
 

@@ -205,7 +205,7 @@ def test_an_item_that_kills_its_worker_costs_its_own_row(here):
 
 
 class WordCounter:
-    metrics, settings = ("words",), {"model": 1}
+    paired, metrics, settings = False, ("words",), {"model": 1}
     columns = {"words": float, "status": str}  # noqa: RUF012
 
     def __call__(self, degraded, transcript):
@@ -217,3 +217,13 @@ def test_the_runner_takes_a_scorer_without_references(here):
     a, b, c = rows_of(find_recordings("noisy", text="text"), WordCounter())
     assert a == {"key": "a", "words": 2, "status": "ok", "reason": "", "duration_s": 1.5}
     assert (b["status"], c["words"]) == ("no_transcript", 0.5)
+
+
+def test_a_scorer_of_the_wrong_kind_is_refused():
+    folder = fastsimi.stimuli.demo_sentences()[0].path.parent
+    with pytest.raises(InputError, match="takes no clean references"):
+        score_corpus(find_pairs(folder, folder), fastsimi.BlindScorer())
+    with pytest.raises(InputError, match="needs a blind scorer"):
+        score_corpus(find_recordings(folder), PairScorer())
+    with pytest.raises(TypeError, match="scorer must be"):
+        score_corpus(find_pairs(folder, folder), ["stoi"])

@@ -192,6 +192,8 @@ def test_a_column_that_the_tables_happen_to_share_does_not_blur_the_conditions()
         )
     with pytest.raises(InputError, match="does not tell one snr_db from another"):
         evaluate(scores, heard | {"level": snrs}, by="noise,snr_db")
+    with pytest.raises(InputError, match="does not tell one snr_db from another"):
+        evaluate(scores, heard | {"S/N (dB)": snrs})
 
 
 def test_what_blind_writes_besides_scores_is_not_judged():

@@ -168,6 +168,7 @@ def test_audio_past_the_limit_is_refused_without_being_read():
         ({"clean": np.stack([X, X], 1).tolist()}, ValueError, "stereo"),
         ({"degraded": [Y, np.stack([Y, Y], 1)]}, ValueError, r"degraded\[1\].*stereo"),
         ({"clean": X[None, None]}, ValueError, r"\(batch, samples\)"),
+        ({"clean": (X, FS)}, ValueError, "samples alone"),
         ({"clean": 3.0}, ValueError, r"clean has shape \(\)"),
         ({"clean": [X] * 3, "degraded": [Y] * 2}, ValueError, "3 signals and degraded 2"),
         ({"degraded": "a.wav"}, TypeError, "degraded.*a.wav"),

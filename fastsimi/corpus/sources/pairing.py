@@ -53,7 +53,7 @@ class Pairing:
                 problem = item.problem or partner.problem
                 yield Item(item.key, item.degraded, partner.degraded, None, item.kept, problem)
             else:
-                hint = "" if self._pattern else " (if the names differ, see --pattern)"
+                hint = "" if self._pattern else " (--pattern '[^/]+$' ignores folders; see --help)"
                 unpaired = ("unpaired", f"no clean recording is named {name!r}{hint}")
                 yield item._replace(problem=item.problem or unpaired)
 

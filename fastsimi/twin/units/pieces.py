@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import Unscorable
+from ...kernels.activity import loud_frames
 from ...kernels.arrays import Floats
+from ...kernels.correlation import SEGMENT
 from ...metrics.stoi import DYNAMIC_RANGE_DB
 from ...signals.frames import FRAME, HOP, RATE
 from ...signals.resampling import resampled_length
@@ -32,6 +34,8 @@ class Judged(NamedTuple):
     row: Row
     weight: float
     speech_s: float
+    #: The frames within STOI's range of the loudest, whatever they hold.
+    audible: int
 
 
 def frame_spans(frames: int) -> list[tuple[int, int]]:
@@ -67,6 +71,10 @@ def pooled_row(estimator: Estimator, signal: Signal, metrics: Sequence[str]) -> 
     loudest = max((peak for peak, p in zip(peaks, pieces, strict=True) if p.speech_s), default=0)
     least = loudest * 10 ** (-DYNAMIC_RANGE_DB / 20)
     pieces = [piece for piece, peak in zip(pieces, peaks, strict=True) if peak >= least]
+    # A lone click or burst looks like a syllable, and would have no STOI even if it were one.
+    if pieces and (audible := sum(piece.audible for piece in pieces)) < SEGMENT:
+        reason = f"it takes {SEGMENT} frames of sound, and all but {audible} are silent"
+        raise Unscorable("too_short", reason)
     row: Row = {"speech_s": float(sum(piece.speech_s for piece in pieces)), "status": OK}
     total = sum(piece.weight for piece in pieces)
     for name in metrics:
@@ -86,4 +94,5 @@ def _judge(estimator: Estimator, piece: Signal, raw: Sequence[str]) -> Judged:
     likeliest = float(np.sort(activity)[-_LIKELIEST_STEPS:].mean())
     weight = frames * float(activity.mean()) * likeliest**_DOUBT + 1e-30
     speech_s = float(np.mean(activity > 0.5)) * frames * HOP / RATE
-    return Judged(row | {"blind_stoi": estimate.stoi}, weight, speech_s)
+    audible = len(loud_frames(np.square(analysis.envelopes[LEVEL_ROW]), DYNAMIC_RANGE_DB, 1))
+    return Judged(row | {"blind_stoi": estimate.stoi}, weight, speech_s, audible)

@@ -65,7 +65,6 @@ def test_what_is_not_speech_scores_low():
     sounds = {
         "silence": 0 * time,
         "offset": 0 * time + 0.1,
-        "one click": (np.arange(len(time)) == 9000) * 1.0,
         "ticks": (np.arange(len(time)) % 4000 == 0) * 1.0,
         "dither": np.sign(hiss).astype(np.int16),
         "hiss": hiss,
@@ -83,6 +82,12 @@ def test_what_is_not_speech_scores_low():
     scores = dict(zip(sounds, result["blind_stoi"], strict=True))
     assert {name: score for name, score in scores.items() if not 0 <= score < 0.4} == {}
     assert scores["silence"] == 0
+
+
+@pytest.mark.parametrize(("samples", "floor"), [(1, 0), (4800, 0), (4800, 1e-3)])
+def test_a_lone_click_or_burst_has_no_score(samples, floor):
+    gains = np.where(np.abs(np.arange(3 * FS) - FS) < samples / 2, 1, floor)
+    assert fastsimi.blind(white_noise(3 * FS) * gains, FS)["status"].tolist() == ["too_short"]
 
 
 def test_awkward_items_get_a_status_of_their_own():
