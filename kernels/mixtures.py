@@ -27,6 +27,8 @@ from .vector import (
 _BLOCK = 6 * LANES  # Frames at a time: enough sums to hide the multiply-add's latency.
 _NEGLIGIBLE = 1e-6  # A posterior that is not worth accumulating.
 
+Sums = tuple[Vector, Vector, Vector, Vector, Vector, Vector]  # one block
+
 
 class Gaussians(NamedTuple):
     """A component's weighted log-density at x is `peak - sum((x * scale - centre) ** 2)`."""
@@ -35,6 +37,7 @@ class Gaussians(NamedTuple):
     scales: Floats  # (components, features)
     centres: Floats  # (components, features)
     peaks: Floats  # (components,)
+    distinct: int  # Past this many features, the components of a state are all alike.
 
 
 class Moments(NamedTuple):
@@ -89,31 +92,42 @@ def _log_sum(parts: Floats, count: int, scores: Floats, offset: int) -> None:
 
 
 @inline
+def _less_squares(
+    gaussians: Gaussians, component: int, start: int, stop: int, block: Floats, sums: Sums
+) -> Sums:
+    """`sums` less a component's squared distances, over the features from `start` to `stop`."""
+    a, b, c, d, e, f = sums
+    features = gaussians.scales.shape[1]
+    for i in range(start, stop):
+        scale = broadcast(gaussians.scales, component * features + i)
+        centre = broadcast(gaussians.centres, component * features + i)
+        a = _less_square(a, load(block, i * _BLOCK), scale, centre)
+        b = _less_square(b, load(block, i * _BLOCK + LANES), scale, centre)
+        c = _less_square(c, load(block, i * _BLOCK + 2 * LANES), scale, centre)
+        d = _less_square(d, load(block, i * _BLOCK + 3 * LANES), scale, centre)
+        e = _less_square(e, load(block, i * _BLOCK + 4 * LANES), scale, centre)
+        f = _less_square(f, load(block, i * _BLOCK + 5 * LANES), scale, centre)
+    return a, b, c, d, e, f
+
+
+@inline
 def _score_state(
     gaussians: Gaussians, state: int, block: Floats, parts: Floats, scores: Floats, offset: int
 ) -> None:
     """Put each component's log-density of a block in `parts`, and the mixture's in `scores`."""
-    first, scales, centres, peaks = gaussians
-    features = scales.shape[1]
-    count = first[state + 1] - first[state]
+    first, scales, _, peaks, distinct = gaussians
+    count, zero = first[state + 1] - first[state], splat(0.0)
+    zeros = zero, zero, zero, zero, zero, zero
+    shared = _less_squares(gaussians, first[state], distinct, scales.shape[1], block, zeros)
     for k in range(count):
-        component = first[state] + k
-        a = b = c = d = e = f = broadcast(peaks, component)
-        for i in range(features):
-            scale = broadcast(scales, component * features + i)
-            centre = broadcast(centres, component * features + i)
-            a = _less_square(a, load(block, i * _BLOCK), scale, centre)
-            b = _less_square(b, load(block, i * _BLOCK + LANES), scale, centre)
-            c = _less_square(c, load(block, i * _BLOCK + 2 * LANES), scale, centre)
-            d = _less_square(d, load(block, i * _BLOCK + 3 * LANES), scale, centre)
-            e = _less_square(e, load(block, i * _BLOCK + 4 * LANES), scale, centre)
-            f = _less_square(f, load(block, i * _BLOCK + 5 * LANES), scale, centre)
-        store(parts, k * _BLOCK, a)
-        store(parts, k * _BLOCK + LANES, b)
-        store(parts, k * _BLOCK + 2 * LANES, c)
-        store(parts, k * _BLOCK + 3 * LANES, d)
-        store(parts, k * _BLOCK + 4 * LANES, e)
-        store(parts, k * _BLOCK + 5 * LANES, f)
+        peak = broadcast(peaks, first[state] + k)
+        a, b, c, d, e, f = _less_squares(gaussians, first[state] + k, 0, distinct, block, shared)
+        store(parts, k * _BLOCK, a + peak)
+        store(parts, k * _BLOCK + LANES, b + peak)
+        store(parts, k * _BLOCK + 2 * LANES, c + peak)
+        store(parts, k * _BLOCK + 3 * LANES, d + peak)
+        store(parts, k * _BLOCK + 4 * LANES, e + peak)
+        store(parts, k * _BLOCK + 5 * LANES, f + peak)
     _log_sum(parts, count, scores, offset)
 
 

@@ -60,8 +60,14 @@ class Mixtures:
         variances = self.variances.astype(np.float64)
         scales = (0.5 / variances) ** 0.5
         peaks = np.log(self.weights) - 0.5 * np.log(2 * np.pi * variances).sum(axis=1)
-        floats = (np.ascontiguousarray(a, np.float32) for a in (scales, scales * self.means, peaks))
-        return Gaussians(np.concatenate([[0], np.cumsum(self.sizes)]), *floats)
+        scaled, centres, heights = (
+            np.ascontiguousarray(a, np.float32) for a in (scales, scales * self.means, peaks)
+        )
+        first = np.concatenate([[0], np.cumsum(self.sizes)])
+        leaders = np.repeat(first[:-1], self.sizes)
+        differ = (self.means != self.means[leaders]) | (variances != variances[leaders])
+        distinct = int(np.flatnonzero(differ.any(axis=0)).max(initial=-1)) + 1
+        return Gaussians(first, scaled, centres, heights, distinct)
 
     @property
     def moment_shapes(self) -> list[tuple[int, ...]]:
@@ -72,13 +78,22 @@ class Mixtures:
         """Sum a value of each component over each state."""
         return np.add.reduceat(values, self.gaussians.first[:-1])
 
+    def _pooled(self, values: Doubles) -> Doubles:
+        distinct = self.gaussians.distinct
+        shared = np.repeat(self.per_state(values[:, distinct:]), self.sizes, axis=0)
+        return np.hstack([values[:, :distinct], shared])
+
     def updated(self, moments: Moments, variance_floor: Floats) -> "Mixtures":
-        """The M step. What it has too few frames to estimate, it keeps, so it never does harm."""
-        fed = (moments.counts >= _STARVED)[:, None]
-        counts = np.maximum(moments.counts, _STARVED)[:, None]
+        """The M step. What it has too few frames to estimate, it keeps, so it never does harm.
+
+        The last features stay alike in the components of a state, if they are so now.
+        """
+        counts = np.broadcast_to(moments.counts[:, None], self.means.shape)
+        counts, sums, squares = map(self._pooled, (counts, moments.sums, moments.squares))
+        fed, counts = counts >= _STARVED, np.maximum(counts, _STARVED)
         scales = self.gaussians.scales.astype(np.float64)
-        shifts = moments.sums / counts / scales
-        variances = np.maximum(moments.squares / counts / scales**2 - shifts**2, variance_floor)
+        shifts = sums / counts / scales
+        variances = np.maximum(squares / counts / scales**2 - shifts**2, variance_floor)
 
         occupancy = np.repeat(self.per_state(moments.counts), self.sizes)
         shares = np.maximum(moments.counts / np.maximum(occupancy, _STARVED), _WEIGHT_FLOOR)
@@ -90,8 +105,13 @@ class Mixtures:
             np.where(fed, variances, self.variances).astype(np.float32),
         )
 
-    def split(self, counts: Doubles, *, most: Indices, frames_each: float) -> "Mixtures":
-        """Halve the heaviest components that have frames enough, up to `most` in each state."""
+    def split(
+        self, counts: Doubles, *, most: Indices, frames_each: float, distinct: int | None = None
+    ) -> "Mixtures":
+        """Halve the heaviest components that have frames enough, up to `most` in each state.
+
+        Given `distinct`, the halves differ in only that many of the first features.
+        """
         states = np.repeat(np.arange(len(self.sizes)), self.sizes)
         ranks = np.empty_like(states)
         ranks[np.lexsort((-counts, states))] = np.arange(len(states)) - self.gaussians.first[states]
@@ -100,6 +120,8 @@ class Mixtures:
         parents = np.repeat(np.arange(len(states)), copies)
         sides = np.where(np.diff(parents, prepend=-1), -1, 1) * halved[parents]
         shifts = _SPLIT_SHIFT * sides[:, None] * np.sqrt(self.variances[parents])
+        if distinct is not None:
+            shifts[:, distinct:] = 0
         return Mixtures(
             np.bincount(states[parents]),
             (self.weights / copies)[parents].astype(np.float32),

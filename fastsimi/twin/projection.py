@@ -17,7 +17,6 @@ from .features import FEATURES
 
 OFFSETS = np.array([-4, 0, 4])  # in frames; part of the model format
 STACKED = len(OFFSETS) * FEATURES
-PROJECTED = 24  # More directions take longer, and hardly recognise better.
 _ENOUGH_FRAMES = 400_000
 
 
@@ -35,17 +34,17 @@ def _stack(features: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    matrix: Floats  # (STACKED, PROJECTED)
+    matrix: Floats  # (STACKED, FEATURES)
 
     @cached_property
     def _wide(self) -> Floats:
-        return np.pad(self.matrix, [(0, 0), (0, _padded(PROJECTED) - PROJECTED)])
+        return np.pad(self.matrix, [(0, 0), (0, _padded(FEATURES) - FEATURES)])
 
     def __call__(self, features: Floats) -> Floats:
-        """(PROJECTED, frames), from (FEATURES, frames)."""
-        projected = np.zeros((features.shape[1], _padded(PROJECTED)), np.float32)
+        """(FEATURES, frames), from features of the same shape."""
+        projected = np.zeros((features.shape[1], _padded(FEATURES)), np.float32)
         add_product(_stack(features), self._wide, projected, False)
-        return np.ascontiguousarray(projected[:, :PROJECTED].T)
+        return np.ascontiguousarray(projected[:, :FEATURES].T)
 
 
 def learn_projection(utterances: Sequence[Aligned], weights: Floats, threads: int) -> Projection:
@@ -76,7 +75,7 @@ def learn_projection(utterances: Sequence[Aligned], weights: Floats, threads: in
     variances, axes = _eigenvectors(within)
     whitening = axes / np.sqrt(variances)[:, None]
     _, directions = _eigenvectors(_product(_product(whitening, between), whitening.T))
-    return Projection(np.ascontiguousarray(_product(directions[:PROJECTED], whitening).T, "f4"))
+    return Projection(np.ascontiguousarray(_product(directions[:FEATURES], whitening).T, "f4"))
 
 
 def _product(left: Doubles, right: Doubles) -> Doubles:

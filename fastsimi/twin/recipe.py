@@ -25,6 +25,8 @@ _FRAMES_PER_COMPONENT = 25
 _SILENCE_WEIGHT = 0.3  # Silence is plentiful, and should not decide the projection.
 # The most components in a state of a word, and in one of silence, after each split.
 _GROWTH = ((2, 2), (4, 4), (4, 8), (4, 16))
+# A state's components differ only in the most telling projected features, which halves their cost.
+_DISTINCT = 14
 _ALIGNMENT_GROWTH = _GROWTH[:2]
 _DETECTOR_GROWTH = tuple((size, size) for size in (2, 4, 8, 16, 32))
 _DETECTOR_FRAMES = 30_000
@@ -60,9 +62,13 @@ def single_gaussians(
     return Iteration(Mixtures.single(means, variances), counts, math.nan), floor
 
 
-def _split(step: Iteration, in_words: int, in_silence: int) -> Mixtures:
+def _split(
+    step: Iteration, in_words: int, in_silence: int, distinct: int | None = None
+) -> Mixtures:
     most = np.where(np.arange(len(step.mixtures.sizes)) < SILENCE_STATES, in_silence, in_words)
-    return step.mixtures.split(step.counts, most=most, frames_each=_FRAMES_PER_COMPONENT)
+    return step.mixtures.split(
+        step.counts, most=most, frames_each=_FRAMES_PER_COMPONENT, distinct=distinct
+    )
 
 
 def train_condition(
@@ -82,7 +88,7 @@ def train_condition(
         )
 
     map_threads(project, range(len(utterances)), threads)
-    return projection, _grow(utterances, states, _GROWTH, observe, threads)
+    return projection, _grow(utterances, states, _GROWTH, observe, threads, _DISTINCT)
 
 
 def _grow(
@@ -91,10 +97,11 @@ def _grow(
     growth: Sequence[tuple[int, int]],
     observe: Observer,
     threads: int,
+    distinct: int | None = None,
 ) -> Mixtures:
     step, floor = single_gaussians(utterances, states, threads)
     for most in growth:
-        step = step._replace(mixtures=_split(step, *most))
+        step = step._replace(mixtures=_split(step, *most, distinct))
         for number in range(_ITERATIONS):
             step = fit_aligned(step.mixtures, utterances, floor, threads)
             observe(number + 1, step)

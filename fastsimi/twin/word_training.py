@@ -20,7 +20,7 @@ from .texts import folded, words_of
 from .words import MAX_WORDS, Condition, WordHMM
 
 # Log-likelihoods are scaled by this for the posteriors, which would otherwise be all but certain.
-_POSTERIOR_SCALE = 0.25
+_POSTERIOR_SCALE = 0.2
 # A small corpus is mixed with each noise several times over, to about this many frames.
 _NOISY_FRAMES, _MOST_COPIES = 750_000, 9
 

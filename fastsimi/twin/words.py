@@ -19,7 +19,7 @@ from .file import Contents, ModelFile
 from .mixtures import Mixtures
 from .model import Alignment, TwinHMM
 from .network import Layout, Network, Sentence, expand
-from .projection import PROJECTED, STACKED, Projection
+from .projection import STACKED, Projection
 from .texts import folded, words_of
 
 MAX_WORDS = 1000
@@ -176,11 +176,11 @@ class WordHMM(TwinHMM):
 
 
 def _read_condition(file: ModelFile, name: str, states: int) -> Condition:
-    matrix = file.array(f"{name}_projection", np.float32, (STACKED, PROJECTED))
+    matrix = file.array(f"{name}_projection", np.float32, (STACKED, FEATURES))
     file.require((np.abs(matrix) < 1e4).all(), f"the projection of {name!r} is out of range")
     activity = file.array(f"{name}_activity", np.float64, (CUES,))
     file.require((np.abs(activity) < 1e6).all(), f"the activity of {name!r} is out of range")
-    return Condition(Projection(matrix), Mixtures.read(file, name, states, PROJECTED), activity)
+    return Condition(Projection(matrix), Mixtures.read(file, name, states, FEATURES), activity)
 
 
 def _read_network(file: ModelFile, vocabulary: int) -> Network:

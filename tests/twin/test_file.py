@@ -35,7 +35,7 @@ def test_a_saved_model_scores_the_same(tmp_path):
 def test_a_version_1_file_still_gives_its_scores():
     result = fastsimi.blind(SPEECH, toy.FS, VERSION_1)
     assert result["transcript"].tolist() == TEXTS
-    np.testing.assert_allclose(result["thmm_stoi"], [0.98202, 0.98016, 0.98379], atol=1e-4)
+    np.testing.assert_allclose(result["thmm_stoi"], [0.98113, 0.97904, 0.98336], atol=1e-4)
 
 
 def test_compression_and_byte_order_do_not_matter(tmp_path):

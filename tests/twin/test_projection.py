@@ -20,7 +20,7 @@ def test_eigenvectors_agree_with_lapack(size, rank):
 @pytest.mark.parametrize("frames", [1, 5, 6, 7, 17, 100])
 def test_projects_each_frame_with_its_neighbours(frames):
     rng = np.random.default_rng(frames)
-    features, matrix = (rng.standard_normal(shape, "f4") for shape in [(39, frames), (117, 24)])
+    features, matrix = (rng.standard_normal(shape, "f4") for shape in [(39, frames), (117, 39)])
     padded = np.pad(features, [(0, 0), (4, 4)], mode="edge")
     stacked = np.vstack([padded[:, start : start + frames] for start in (0, 4, 8)])
     np.testing.assert_allclose(Projection(matrix)(features), matrix.T @ stacked, atol=1e-4)

@@ -3,8 +3,11 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.special import logsumexp
+from scipy.stats import norm
 
 import fastsimi
+from fastsimi.kernels.mixtures import log_likelihoods
 from fastsimi.stimuli import add_noise, white_noise
 from fastsimi.twin.network import _GRAMMAR_WEIGHT, learn_network
 from tests.speech import needs_data
@@ -58,6 +61,17 @@ def test_em_never_lowers_the_likelihood_between_splits():
     assert len(gains) > 30
     assert min(gains) > -1e-5  # the rounding of float32 parameters
     assert steps[-1].components > steps[-1].states
+
+
+def test_features_that_components_share_give_the_plain_mixture_density():
+    mixtures = toy.model().rec[1].mixtures
+    assert mixtures.gaussians.distinct == 14
+    x = mixtures.means[:: len(mixtures.means) // 50].T.copy()
+    parts = norm.logpdf(x, mixtures.means[..., None], mixtures.variances[..., None] ** 0.5)
+    parts = parts.sum(axis=1) + np.log(mixtures.weights)[:, None]
+    expected = [logsumexp(p, axis=0) for p in np.split(parts, np.cumsum(mixtures.sizes)[:-1])]
+    found = log_likelihoods(mixtures.gaussians, np.arange(len(mixtures.sizes)), x)
+    np.testing.assert_allclose(found, expected, rtol=1e-5)
 
 
 def test_the_seed_alone_settles_the_model():
