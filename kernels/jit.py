@@ -37,6 +37,28 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def with_fixed_types(compiled: Function) -> Function:
+    """A kernel for one call site whose argument types never vary, without Numba's look-up of them.
+
+    For named tuples that look-up takes microseconds, under the GIL. With bounds checks on, every
+    call is checked against the first.
+    """
+    dispatcher: Any = compiled
+    entry = first_types = None
+
+    def call(*arguments: object) -> object:
+        nonlocal entry, first_types
+        if entry is None or numba.config.BOUNDSCHECK:
+            found = tuple(map(numba.typeof, arguments))
+            first_types = first_types or found
+            if found != first_types:
+                raise TypeError(f"{compiled.__name__} got {found} after {first_types}")
+            entry = dispatcher.compile(found)
+        return entry(*arguments)
+
+    return cast(Function, call)
+
+
 def routine(function: Function) -> Function:
     """Compile a function that only kernels call. It may not allocate or return arrays.
 

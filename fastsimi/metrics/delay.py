@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..kernels.arrays import Floats, Indices
 from ..kernels.delay import delay_evidence
 from ..kernels.fft import Fft, plan_fft
+from ..kernels.jit import with_fixed_types
 from ..kernels.spectra import RealFft, plan_real_fft
 from ..signals.frames import BANDS, FRAME, HOP, RATE, envelopes
 from ..signals.signal import MIN_SECONDS, Signal
@@ -29,6 +30,8 @@ _SHARP = 12.0
 _CLEAR_MATCH = 0.6
 _SHORTEST_ENVELOPE, _LONGEST_ENVELOPE = 3 * RATE // 2, 20 * RATE
 
+_delay_evidence = with_fixed_types(delay_evidence)
+
 
 @functools.cache
 def _transforms(size: int) -> tuple[RealFft, Fft]:
@@ -36,7 +39,7 @@ def _transforms(size: int) -> tuple[RealFft, Fft]:
 
 
 def _evidence(clean: Floats, degraded: Floats, reach: int, size: int) -> Floats:
-    return delay_evidence(clean, degraded, reach, *_transforms(size))
+    return _delay_evidence(clean, degraded, reach, *_transforms(size))
 
 
 def find_delay(clean: Signal, degraded: Signal) -> float:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError, Unscorable
 from ..kernels.arrays import Floats
+from ..kernels.jit import with_fixed_types
 from ..kernels.resample import resample
 from ..kernels.samples import Extent, Samples, copy_samples
 from .resampling import output_buffer, plan_resampling, resampled_length
@@ -22,6 +23,7 @@ MAX_SECONDS = 6 * 3600
 
 Result = TypeVar("Result")
 
+_resample = with_fixed_types(resample)
 _SCAN_BLOCK = 4096
 _FIELDS = {np.dtype(kind): field for field, kind in enumerate(("f4", "f8", "i2"))}
 _NO_SAMPLES: list[NDArray[Any]] = [np.frombuffer(b"", dtype) for dtype in _FIELDS]
@@ -166,7 +168,7 @@ class Signal:
             plan = plan_resampling(self.fs, rate)
             count = resampled_length(self.length, self.fs, rate)
             out = output_buffer(count, plan)
-            low, high = resample(samples, 0, plan, out, count)
+            low, high = _resample(samples, 0, plan, out, count)
         if not 2.0**-80 < max(high, -low) < 2.0**80 and self._rescale():
             return self._read(rate)
         return out[:count], (low, high)

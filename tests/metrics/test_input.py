@@ -8,7 +8,6 @@ import pytest
 
 import fastsimi
 from fastsimi.metrics import stoi
-from fastsimi.signals import signal
 from tests.speech import synthetic_pair
 
 FS = 16000
@@ -122,7 +121,6 @@ def test_anything_that_numpy_can_view_is_scored_and_left_unchanged():
     assert [fastsimi.stoi(X, form, np.float32(FS)) for form in forms] == [expected] * len(forms)
     assert Y.flags.writeable
     np.testing.assert_array_equal(Y, before)
-    assert len(signal.resample.signatures) == 1
 
 
 def test_every_form_of_batch():
