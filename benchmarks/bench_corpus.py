@@ -100,7 +100,7 @@ def folders(request, speech, tmp_path_factory):
 @pytest.mark.parametrize("who", ["fastsimi", "baseline"])
 def test_folders(timed, folders, who):
     format, root, seconds = folders
-    sides, rounds = [root / "clean", root / "noisy"], 2
+    sides, rounds = [root / "clean", root / "noisy"], 3
     if who == "fastsimi":
         command = [*SCORE, *sides, "-m", "stoi", "-o", root / "out.csv"]
     elif format == "wav":

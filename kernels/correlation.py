@@ -95,14 +95,14 @@ def stoi_correlation(clean: Floats, degraded: Floats) -> float:
     """STOI of two (bands, frames) envelopes with at least `SEGMENT` frames."""
     bands, frames = clean.shape
     segments = frames - SEGMENT + 1
-    envelopes = np.empty(2 * clean.size + LANES, np.float32)
+    envelopes = np.empty(2 * frames + LANES, np.float32)
     clipped = np.empty(SEGMENT * LANES, np.float32)
-    _join(clean, degraded, envelopes)
     score = 0.0
     for band in range(bands):
+        # One band at a time, so that a long recording's copy stays in the cache.
+        _join(clean[band], degraded[band], envelopes)
         for first in range(0, segments, LANES):
-            at = band * frames + first
-            correlations = _clipped_correlation(envelopes, at, clean.size + at, clipped)
+            correlations = _clipped_correlation(envelopes, first, frames + first, clipped)
             score += _sum_of_segments(correlations, segments - first)
     return min(score / (bands * segments), 1.0)
 
