@@ -13,7 +13,7 @@ import click
 
 if TYPE_CHECKING:
     from ..corpus import Corpus, Summary
-    from ..corpus.job import Scorer
+    from ..signals.scorer import Scorer
 
 FAILED_ROWS = 1
 INTERRUPTED = 130

@@ -4,10 +4,10 @@ import math
 import threading
 import time
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ..files.audio import Channel
 from ..metrics.table import METRICS
 from ..signals.frames import RATE
 from ..signals.rows import Row
+from ..signals.scorer import Scorer, blank_row
 from ..signals.signal import Signal
 from .budget import MemoryBudget
 from .items import Item, Recording
@@ -27,20 +28,6 @@ _LONGEST_CHUNK = 2.0  # Seconds. Long files can follow short ones without warnin
 # Samples. Reading a few short items before scoring them keeps each step's code in the CPU's cache.
 _READ_AHEAD = 1 << 19
 _CACHED_SAMPLES = 2 * LONG  # Of clean recordings that serve several items, for each worker.
-
-
-class Scorer(Protocol):
-    """Scores (clean, degraded) or (degraded, transcript), and gives `columns` plus `reason`."""
-
-    @property
-    def paired(self) -> bool: ...
-    @property
-    def columns(self) -> Mapping[str, type]: ...
-    @property
-    def metrics(self) -> Any: ...
-    @property
-    def settings(self) -> Any: ...
-    def __call__(self, first: Signal, second: Any, /) -> Row: ...
 
 
 class Task(NamedTuple):
@@ -68,12 +55,6 @@ class _Read(NamedTuple):
     sides: list[Loaded]
     failure: Row | None
     samples: int
-
-
-def failed_row(scorer: Scorer, status: str, reason: str) -> Row:
-    """The row of an item that never reached the scorer."""
-    row: Row = {name: "" if kind is str else math.nan for name, kind in scorer.columns.items()}
-    return row | {"status": status, "reason": reason}
 
 
 def row_columns(scorer: Scorer) -> dict[str, type]:
@@ -160,7 +141,7 @@ class Job:
 
     def crashed(self, task: Task, reason: str) -> Entry:
         """The entry of an item that took its worker down."""
-        return self._entry(task, 0, [], failed_row(self.scorer, "crashed", reason))
+        return self._entry(task, 0, [], blank_row(self.scorer, "crashed", reason))
 
     def _files(self, item: Item) -> list[Found]:
         return [find_file(side, self.cwd) for side in (item.degraded, item.clean) if side]
@@ -206,9 +187,9 @@ class Job:
 
     def _failed(self, error: Exception) -> Row:
         if isinstance(error, Unscorable):
-            return failed_row(self.scorer, error.status, error.reason)
+            return blank_row(self.scorer, error.status, error.reason)
         # Such as MemoryError: it must not cost the other rows.
-        return failed_row(self.scorer, "crashed", f"{type(error).__name__}: {error}")
+        return blank_row(self.scorer, "crashed", f"{type(error).__name__}: {error}")
 
     def _entry(self, task: Task, stamp: int, loaded: list[Loaded], row: Row) -> Entry:
         row["duration_s"] = loaded[0].signal.duration if loaded else math.nan

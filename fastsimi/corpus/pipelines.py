@@ -15,9 +15,10 @@ from ..files.audio import Channel, Clip
 from ..metrics.pair_scorer import PairScorer
 from ..signals.batch import as_mono
 from ..signals.rows import Columns, Row, to_columns
+from ..signals.scorer import Scorer, blank_row
 from ..signals.signal import Signal, check_rate
 from ..signals.threads import map_threads, usable_threads
-from .job import Scorer, check_channel, check_scorer, failed_row, row_columns
+from .job import check_channel, check_scorer, row_columns
 from .reading import audio_source, load
 
 _AHEAD = 4  # Pairs that a stream reads ahead, for each thread.
@@ -83,7 +84,7 @@ class BatchScorer:
             else:
                 row = self.scorer(degraded, None)
         except Unscorable as error:
-            row = failed_row(self.scorer, error.status, error.reason)
+            row = blank_row(self.scorer, error.status, error.reason)
         return row | {"duration_s": duration}
 
     def _signal(self, name: str, audio: Any) -> Signal:

@@ -11,10 +11,11 @@ from ..errors import InputError
 from ..files.audio import Channel
 from ..files.table_writing import write_rows
 from ..metrics.pair_scorer import PairScorer
+from ..signals.scorer import Scorer
 from ..signals.threads import usable_threads
 from .chunks import run_chunks
 from .items import Corpus
-from .job import RETRIED, Entry, Job, Scorer, Task
+from .job import RETRIED, Entry, Job, Task
 from .journal import Header, Journal
 from .output import claim_output, write_output
 from .pools import DaskPool, Pool, ProcessPool

@@ -6,10 +6,11 @@ import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from ..errors import InputError
 from ..files.atomic import write_atomically
+from ..signals.scorer import Scorer
 from .logistic import Logistic
 
 WORDS_SUFFIX = "_words_correct"
@@ -80,23 +81,11 @@ def _curve(path: str | os.PathLike[str], name: str, entry: object) -> Logistic:
     raise InputError(f"{path} is a damaged mapping: {name!r} needs the two numbers a and b")
 
 
-class _Scorer(Protocol):
-    @property
-    def paired(self) -> bool: ...
-    @property
-    def columns(self) -> Mapping[str, type]: ...
-    @property
-    def metrics(self) -> Collection[str]: ...
-    @property
-    def settings(self) -> Mapping[str, Any]: ...
-    def __call__(self, *item: Any, **options: Any) -> dict[str, float | str]: ...
-
-
 @dataclass(frozen=True)
 class MappedScorer:
     """A scorer of pairs or of single recordings whose rows also hold predicted words correct."""
 
-    scorer: _Scorer
+    scorer: Scorer
     mapping: WordsMapping
 
     def __post_init__(self) -> None:

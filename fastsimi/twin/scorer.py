@@ -1,6 +1,5 @@
 """Blind scoring of one signal into one row, whatever is wrong with it, and of a batch."""
 
-import math
 import os
 from collections.abc import Iterable
 
@@ -11,6 +10,7 @@ from ..errors import InputError, Unscorable
 from ..metrics.table import metric_names
 from ..signals.batch import Audio, as_batch
 from ..signals.rows import OK, Columns, Row, to_columns
+from ..signals.scorer import blank_row
 from ..signals.signal import Signal, check_rate
 from ..signals.threads import map_threads
 from ..signals.windows import check_window, windows
@@ -56,8 +56,7 @@ class BlindScorer:
             raise InputError(f"transcripts were given, but {NO_WORDS}")
 
     def __call__(self, degraded: Signal, transcript: str | None = None) -> Row:
-        row: Row = {name: "" if kind is str else math.nan for name, kind in self.columns.items()}
-        row.update(status=OK, reason="")
+        row = blank_row(self, OK, "")
         try:
             check_signal(degraded, self.model.longest)
             if degraded.silent:
