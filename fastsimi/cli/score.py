@@ -10,7 +10,7 @@ from .scoring import run_corpus
 
 @click.command()
 @metrics_option
-@click.option("--align/--no-align", default=True, help="Remove a clear delay of up to 0.5 s.")
+@click.option("--align/--no-align", default=True, help="Remove a clear, constant delay.")
 @click.option(
     "--length",
     type=click.Choice(["strict", "trim", "pad"]),

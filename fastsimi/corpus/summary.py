@@ -83,7 +83,8 @@ class Tally:
         self._statuses[status] += 1
         if status != "ok" and status not in self._examples:
             self._examples[status] = f"First {status}: {cells[0]}: {cells[self._reason]}"
-        self._realigned += self._delay is not None and abs(cells[self._delay]) > 0
+        if self._delay is not None and status != "long_delay":
+            self._realigned += abs(cells[self._delay]) > 0
         self._multichannel += entry.multichannel
         return cells
 

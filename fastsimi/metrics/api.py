@@ -42,7 +42,7 @@ def score(
         fs: The sample rate in Hz, from 8,000 to 192,000.
         metrics: Names from `fastsimi.METRICS`.
         lengths: The samples in each pair of a padded batch.
-        align: Remove a constant delay of up to 0.5 s, where the evidence for it is clear.
+        align: Remove a constant delay, where the evidence for it is clear.
         length: What to do when a pair's lengths differ by more than 0.1 s: fail that pair
             ("strict"), cut the longer signal ("trim"), or pad the shorter one ("pad").
         threads: By default, as many as the process may use. Scores do not depend on it.

@@ -9,7 +9,7 @@ from ..errors import Unscorable
 from ..kernels.arrays import Floats
 from ..signals.frames import RATE
 from ..signals.signal import MIN_SECONDS, Result, Signal
-from .delay import MAX_DELAY, find_delay
+from .delay import SHORT_DELAY, find_delay, find_long_delay
 
 LengthRule = Literal["strict", "trim", "pad"]
 
@@ -40,6 +40,19 @@ class Pair:
         return np.pad(degraded, (0, missing)) if missing > 0 else degraded[:count]
 
 
+class LongDelay(Unscorable):
+    """A delay has cost the degraded signal too much of the clean one for the rest to stand in."""
+
+    def __init__(self, delay: float, lost: float) -> None:
+        super().__init__(
+            "long_delay",
+            f"the degraded signal is {abs(delay):.3f} s {'late' if delay > 0 else 'early'} and "
+            f"lacks {lost:.3f} s of the clean one; to score the rest, use the length option "
+            "(trim) of `score`",
+        )
+        self.delay = delay
+
+
 class Prepared(NamedTuple):
     pair: Pair
     #: Seconds by which the degraded signal was late.
@@ -60,14 +73,21 @@ def prepare(
     pair, delay = Pair(clean, degraded), 0.0
     excess = 0.0 if whole else degraded.duration - clean.duration
     if not whole:
-        _check_lengths(clean, degraded, length, abs(excess) - (MAX_DELAY if align else 0.0))
+        # A delay may explain a signal that is longer by any amount, or shorter by a little.
+        _check_lengths(clean, degraded, length, -excess - SHORT_DELAY if align else abs(excess))
         pair = _overlap(clean, degraded, 0.0, length)
-    if align and (delay := find_delay(pair.clean, pair.degraded)):
+    if align:
+        short = find_delay(pair.clean, pair.degraded)
+        delay = find_long_delay(clean, degraded) if short is None else short
+    if delay:
         pair = _overlap(clean, degraded, delay, length)
     if delay or not whole:
         # A late signal may keep its tail, lose it to stay the same length, or anything between.
         unexplained = max(min(delay, 0.0) - excess, excess - max(delay, 0.0))
         _check_lengths(clean, degraded, length, unexplained)
+        lost = clean.duration - pair.clean.duration
+        if length == "strict" and lost > SHORT_DELAY + _LENGTH_TOLERANCE:
+            raise LongDelay(delay, lost)
         pair.clean.at(rate)
         pair.degraded.at(rate)
         _check_clean(pair.clean, " where it overlaps the degraded one")

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import InputError, Unscorable
 from ..signals.rows import OK, Row
 from ..signals.signal import Signal
-from .pair import LengthRule, prepare
+from .pair import LengthRule, LongDelay, prepare
 from .table import DEFAULT_METRICS, METRICS, Metric, metric_names
 
 _LENGTH_RULES = get_args(LengthRule)
@@ -31,6 +31,8 @@ def score_pair(
     try:
         pair, delay, silent_degraded = prepare(clean, degraded, rate, align, length)
     except Unscorable as failure:
+        if isinstance(failure, LongDelay):
+            row["delay_ms"] = round(failure.delay * 1000, 6)
         return row | {"status": failure.status, "reason": failure.reason}
     if delay:
         row["delay_ms"] = round(delay * 1000, 6)

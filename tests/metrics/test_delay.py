@@ -3,6 +3,7 @@ import pytest
 from scipy import signal
 
 import fastsimi
+from fastsimi.stimuli import make_noise
 from tests.speech import add_noise, needs_data, read, real_pairs, synthetic_pair
 
 FS = 16000
@@ -42,6 +43,40 @@ def test_lengths_are_judged_once_the_delay_is_removed():
     assert fastsimi.score(clean, longer, FS, align=False)["status"][0] == "length_mismatch"
 
 
+@pytest.mark.parametrize("fs", [8000, 44100])
+@pytest.mark.parametrize("milliseconds", [500.3, 501, 503, 504, 510, 530, 777.7, 2000, 45000])
+def test_a_long_lead_in_is_removed(fs, milliseconds):
+    clean, degraded = synthetic_pair(3, fs)
+    count = round(milliseconds * fs / 1000)
+    hiss = 0.01 * np.random.default_rng(9).standard_normal(count)
+    result = fastsimi.score(clean, np.append(hiss, degraded), fs, "stoi")
+    assert result["delay_ms"][0] == pytest.approx(1000 * count / fs, abs=0.03)
+    assert result["stoi"][0] == pytest.approx(fastsimi.stoi(clean, degraded, fs), abs=1e-3)
+
+
+@pytest.mark.parametrize("milliseconds", [-1500, -700, 700, 2000])
+def test_a_delay_that_costs_much_of_the_speech_is_named(milliseconds):
+    clean, degraded = synthetic_pair(3)
+    count = milliseconds * FS // 1000
+    strict, trimmed = (
+        fastsimi.score(clean, late(degraded, count), FS, "stoi", length=rule)
+        for rule in ("strict", "trim")
+    )
+    assert (strict["status"][0], strict["delay_ms"][0]) == ("long_delay", milliseconds)
+    assert np.isnan(strict["stoi"][0])
+    kept = slice(max(-count, 0), len(clean) - max(count, 0))
+    assert trimmed["stoi"][0] == fastsimi.stoi(clean[kept], degraded[kept], FS)
+
+
+def test_unrelated_signals_of_any_lengths_are_not_moved():
+    rng = np.random.default_rng(0)
+    for seed in range(40):
+        seconds = rng.choice([0.05, 0.39, 0.4, 0.41, 0.6, 1.49, 1.5, 1.51, 4], 2)
+        clean, degraded = (synthetic_pair(s, seed=2 * seed + i)[i] for i, s in enumerate(seconds))
+        result = fastsimi.score(clean, [degraded, 0 * degraded], FS, "stoi", length="pad")
+        assert (np.abs(result["delay_ms"]) <= 500).all()
+
+
 def test_without_alignment_the_samples_are_scored_as_given():
     clean, degraded = synthetic_pair()
     result = fastsimi.score(clean, late(degraded, 480), FS, align=False)
@@ -76,6 +111,7 @@ def test_aligned_real_speech_is_never_moved():
         [add_noise(x, babble, -20, rng) for x in clean],
         [signal.fftconvolve(x, rng.standard_normal(FS) * decay)[: len(x)] for x in clean],
         [vocoded(x) for x in clean],
+        [np.resize(clean[i - 1], len(x)) for i, x in enumerate(clean)],
     ):
         result = fastsimi.score(clean, degraded, FS, "stoi")
         assert not result["delay_ms"].any()
@@ -83,7 +119,24 @@ def test_aligned_real_speech_is_never_moved():
 
 
 @needs_data
-def test_vocoded_speech_is_aligned_by_its_envelopes():
+def test_real_speech_over_a_second_late_regains_its_score():
+    clean, degraded = real_pairs(40, snrs=(0, 10))
+    result = fastsimi.score(clean, [np.pad(y, (20001, 0)) for y in degraded], FS, "stoi")
+    np.testing.assert_allclose(result["stoi"], fastsimi.stoi(clean, degraded, FS), atol=1e-3)
+
+
+@needs_data
+def test_a_copy_of_the_speech_in_its_own_babble_is_no_long_delay():
+    rng, (clean, _) = np.random.default_rng(0), real_pairs(6)
+    babble = make_noise("babble", clean, 60 * FS)
+    noisy = [add_noise(x, babble, -20, rng) for x in clean * 10]
+    assert np.abs(fastsimi.score(clean * 10, noisy, FS, "stoi")["delay_ms"]).max() <= 500
+
+
+@needs_data
+@pytest.mark.parametrize("milliseconds", [200, 900])
+def test_vocoded_speech_is_aligned_by_its_envelopes(milliseconds):
     clean, _ = real_pairs(20)
-    result = fastsimi.score(clean, [late(vocoded(x), 3200) for x in clean], FS, "stoi")
-    np.testing.assert_allclose(result["delay_ms"], 200, atol=8)
+    degraded = [np.pad(vocoded(x), (16 * milliseconds, 0)) for x in clean]
+    result = fastsimi.score(clean, degraded, FS, "stoi")
+    np.testing.assert_allclose(result["delay_ms"], milliseconds, atol=8)
