@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +90,17 @@ class MappedScorer:
     mapping: WordsMapping
 
     def __post_init__(self) -> None:
-        self._curves()  # A mapping of other metrics is refused before any work.
+        _ = self._curves  # A mapping of other metrics is refused before any work.
+
+    @cached_property
+    def _curves(self) -> dict[str, Logistic]:
+        covered = self.mapping.covered(self.scorer.metrics)
+        return {name: self.mapping.curves[name] for name in covered}
+
+    @property
+    def longest(self) -> float:
+        """The scorer's limit in seconds. It is missing where the scorer has none."""
+        return self.scorer.longest  # type: ignore[attr-defined,no-any-return]
 
     @property
     def paired(self) -> bool:
@@ -98,31 +109,26 @@ class MappedScorer:
     @property
     def columns(self) -> dict[str, type]:
         """The scorer's columns, with each prediction after its metric."""
-        curves, columns = self._curves(), {}
+        columns = {}
         for name, kind in self.scorer.columns.items():
             columns[name] = kind
-            if name in curves:
+            if name in self._curves:
                 columns[name + WORDS_SUFFIX] = float
         return columns
 
     @property
     def metrics(self) -> tuple[str, ...]:
         """The columns that a summary averages."""
-        return (*self.scorer.metrics, *(name + WORDS_SUFFIX for name in self._curves()))
+        return (*self.scorer.metrics, *(name + WORDS_SUFFIX for name in self._curves))
 
     @property
     def settings(self) -> dict[str, Any]:
         """All that affects a row."""
-        curves = {name: list(curve) for name, curve in self._curves().items()}
+        curves = {name: list(curve) for name, curve in self._curves.items()}
         return {**self.scorer.settings, "mapping": curves}
 
     def __call__(self, *item: Any, **options: Any) -> dict[str, float | str]:
         row = self.scorer(*item, **options)
-        for name, curve in self._curves().items():
+        for name, curve in self._curves.items():
             row[name + WORDS_SUFFIX] = float(curve(row[name]))
         return row
-
-    def _curves(self) -> dict[str, Logistic]:
-        return {
-            name: self.mapping.curves[name] for name in self.mapping.covered(self.scorer.metrics)
-        }

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 import numpy as np
 
@@ -23,43 +24,47 @@ def _active(envelopes: Floats, range_db: float) -> Indices:
     return loud_frames(np.square(envelopes[LEVEL_ROW]), range_db, 1)
 
 
-def _speech(
-    synthesised: Floats, observed: Floats, rows: slice, active: Indices
-) -> tuple[Floats, Floats]:
-    """Both signals' bands in the frames where the synthesis is active."""
-    clean = synthesised[rows].take(active, axis=1)
-    clean *= np.where(active & 1, np.float32(1 - _RIPPLE), np.float32(1 + _RIPPLE))
-    return clean, observed[rows].take(active, axis=1)
+class _Envelopes:
+    """The SYN features of a synthesis and of the signal that it stands beside."""
+
+    def __init__(self, synthesised: Floats, observed: Floats) -> None:
+        self._synthesised, self._observed = synthesised, observed
+
+    def _speech(self, rows: slice, active: Indices) -> tuple[Floats, Floats]:
+        """Both signals' bands in the frames where the synthesis is active."""
+        clean = self._synthesised[rows].take(active, axis=1)
+        clean *= np.where(active & 1, np.float32(1 - _RIPPLE), np.float32(1 + _RIPPLE))
+        return clean, self._observed[rows].take(active, axis=1)
+
+    @cached_property
+    def stoi_bands(self) -> tuple[Floats, Floats]:
+        active = _active(self._synthesised, DYNAMIC_RANGE_DB)
+        if len(active) < SEGMENT:
+            reason = f"it takes {SEGMENT} frames of speech, and the model finds {len(active)}"
+            raise Unscorable("too_short", reason)
+        return self._speech(STOI_ROWS, active)
+
+    def simi(self) -> float:
+        simi = Simi()
+        active = _active(self._synthesised, simi.dynamic_range_db)
+        kept = shared_positions(active, _active(self._observed, simi.dynamic_range_db))
+        return simi.of_envelopes(*self._speech(SIMI_ROWS, active), kept)[0]
 
 
-def _stoi_bands(synthesised: Floats, observed: Floats) -> tuple[Floats, Floats]:
-    active = _active(synthesised, DYNAMIC_RANGE_DB)
-    if len(active) < SEGMENT:
-        reason = f"it takes {SEGMENT} frames of speech, and the model finds {len(active)}"
-        raise Unscorable("too_short", reason)
-    return _speech(synthesised, observed, STOI_ROWS, active)
-
-
-def _simi(synthesised: Floats, observed: Floats) -> float:
-    simi = Simi()
-    active = _active(synthesised, simi.dynamic_range_db)
-    kept = shared_positions(active, _active(observed, simi.dynamic_range_db))
-    return simi.of_envelopes(*_speech(synthesised, observed, SIMI_ROWS, active), kept)[0]
-
-
-TWIN_METRICS: dict[str, Callable[[Floats, Floats], float]] = {
-    "thmm_stoi": lambda x, y: stoi_correlation(*_stoi_bands(x, y)),
-    "thmm_estoi": lambda x, y: estoi_correlation(*_stoi_bands(x, y)),
-    "thmm_simi": _simi,
+TWIN_METRICS: dict[str, Callable[[_Envelopes], float]] = {
+    "thmm_stoi": lambda both: stoi_correlation(*both.stoi_bands),
+    "thmm_estoi": lambda both: estoi_correlation(*both.stoi_bands),
+    "thmm_simi": _Envelopes.simi,
 }
 
 
 def compare(synthesised: Floats, observed: Floats, metrics: Iterable[str]) -> Row:
     """`metrics`, `status` and `reason`, from two sets of (31, frames) SYN features."""
     row: Row = {"status": OK, "reason": ""}
+    both = _Envelopes(synthesised, observed)
     for name in metrics:
         try:
-            row[name] = TWIN_METRICS[name](synthesised, observed)
+            row[name] = TWIN_METRICS[name](both)
         except Unscorable as failure:
             row[name] = math.nan
             if row["status"] == OK:
