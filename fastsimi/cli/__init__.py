@@ -35,7 +35,10 @@ class _Commands(click.Group):
         except (InputError, OSError) as error:
             raise _UserMistake(str(error)) from error
         except click.UsageError as error:
-            raise _UserMistake(error.format_message()) from error
+            message = error.format_message()
+            if "extra argument" in message:  # As when the shell has expanded a wildcard.
+                message = f"{message:.100}: name a folder, or put a wildcard in quotes"
+            raise _UserMistake(message) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

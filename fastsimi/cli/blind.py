@@ -12,7 +12,7 @@ from .scoring import run_corpus
 
 
 @click.command()
-@click.argument("audio")
+@click.argument("audio", nargs=-1, required=True)
 @click.option("--model", type=INPUT_FILE, help="From `fastsimi train`. Default: the built-in one.")
 @click.option("--text", type=INPUT_FILE, help="Transcripts, a key and its words on each line.")
 @click.option("--text-column", metavar="NAME", help="A manifest's column of transcripts.")
@@ -32,7 +32,7 @@ from .scoring import run_corpus
 )
 @corpus_options
 def blind(
-    audio: str,
+    audio: tuple[str, ...],
     model: Path | None,
     text: Path | None,
     text_column: str | None,
@@ -47,12 +47,14 @@ def blind(
     A word model that is given transcripts uses them instead of recognising the words.
 
     AUDIO is a file, a folder, a Kaldi wav.scp, a manifest, a Parquet file or a WebDataset tar.
+    It may also be several files and folders, or several manifests or tars.
 
     Exits with 0 if every row was scored, 1 if some failed, and 2 if it could not run.
 
     \b
     Examples:
       fastsimi blind recordings/ -o scores.csv
+      fastsimi blind *.wav
       fastsimi blind interview.flac --window 5
       fastsimi blind noisy/ --model model.npz -m thmm_stoi,thmm_simi -o scores.csv
       fastsimi blind test/wav.scp --model model.npz --text test/text

@@ -1,11 +1,11 @@
-"""What `score`, `blind` and `demo` have in common: run a corpus, report, and set the exit code."""
+"""What `score` and `blind` have in common: run a corpus, report, and set the exit code."""
 
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 FAILED_ROWS = 1
 INTERRUPTED = 130
+_STYLES = {"s": ".2f", "ms": ".1f"}  # By the unit that ends the name of a column.
 _WORTH_SPAWNING = 5000  # Items. Without fork, each process takes a second or two to start.
 
 
@@ -58,7 +59,7 @@ def run_corpus(
             summary = score_corpus(
                 corpus,
                 scorer,
-                output=_destination(output, corpus),
+                output=_destination(output, corpus, scorer),
                 channel=channel,
                 by=by,
                 shard=shard,
@@ -84,13 +85,13 @@ def report(summary: "Summary", *, rows_on_stdout: bool) -> NoReturn:
     sys.exit(FAILED_ROWS if summary.failed else 0)
 
 
-def _destination(output: str | None, corpus: "Corpus") -> Any:
+def _destination(output: str | None, corpus: "Corpus", scorer: "Scorer") -> Any:
     if output:
         return None if output == os.devnull else output
-    return _screen(corpus) if sys.stdout.isatty() else sys.stdout.buffer
+    return _screen(corpus, scorer.metrics) if sys.stdout.isatty() else sys.stdout.buffer
 
 
-def _screen(corpus: "Corpus") -> Callable[[dict[str, Any]], None]:
+def _screen(corpus: "Corpus", metrics: Collection[str]) -> Callable[[dict[str, Any]], None]:
     """Prints rows for the eye: lined up, rounded, and with the reason last."""
     from ..files.screen import printable
 
@@ -102,11 +103,12 @@ def _screen(corpus: "Corpus") -> Callable[[dict[str, Any]], None]:
             widths.append(max(3, *(len(item.key) for item in islice(corpus, 1000))))
             widths.extend(max(len(name), 15 if name == "status" else 7) for name in list(row)[1:])
             line(row)
-        line(map(text, row.values()))
+        line(starmap(text, row.items()))
 
-    def text(cell: object) -> str:
+    def text(name: str, cell: object) -> str:
         if isinstance(cell, float):
-            return f"{cell:.4f}" if cell == cell else "-"
+            style = ".4f" if name in metrics else _STYLES.get(name.rpartition("_")[2], "g")
+            return format(cell, style) if cell == cell else "-"
         return printable("" if cell is None else str(cell))
 
     def line(cells: Iterable[str]) -> None:

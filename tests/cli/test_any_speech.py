@@ -33,6 +33,24 @@ def column(rows, name):
     return [float(row[name]) for row in rows]
 
 
+def test_several_files_and_folders_are_keyed_below_their_common_folder():
+    scores = {row["key"]: row["blind_stoi"] for row in run("blind audio")}
+    rows = run("blind audio/talk.flac audio/hiss.wav ./audio/talk.flac")
+    assert [(row["key"], row["blind_stoi"]) for row in rows] == sorted(scores.items())[::-1]
+    Path("more").mkdir()
+    assert "more holds no audio" in run("blind audio more", 2)
+    Path("audio/hiss.wav").rename("more/talk.wav")
+    rows = run("blind more audio/talk.flac --by folder")
+    assert [(row["key"], row["folder"], row["blind_stoi"]) for row in rows] == [
+        ("more/talk", "more", scores["hiss"]),
+        ("audio/talk", "audio", scores["talk"]),
+    ]
+    Path("a.csv").write_text("audio\naudio/talk.flac")
+    Path("b.csv").write_text("audio\nmore/talk.wav")
+    assert [row["key"] for row in run("blind a.csv b.csv")] == ["audio/talk", "more/talk"]
+    assert "a.csv is no audio file" in run("blind audio a.csv", 2)
+
+
 @pytest.mark.parametrize("streamed", [False, True])
 def test_a_folder_needs_no_model(streamed, monkeypatch):
     if streamed:

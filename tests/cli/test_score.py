@@ -44,6 +44,7 @@ def test_failed_rows_exit_with_1(here):
     ("line", "message"),
     [
         ("clean gone", "gone: no such file"),
+        ("clean/a.wav clean/b.wav noisy/a.wav noisy/b.wav", "put a wildcard in quotes"),
         ("clean", "give CLEAN and DEGRADED"),
         ("clean noisy -m pesq", "no metric 'pesq'"),
         ("clean noisy -o out.xlsx", "end the name in"),
@@ -116,7 +117,7 @@ def test_omp_num_threads_limits_the_workers(monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 @pytest.mark.parametrize(
     ("options", "shown"),
-    [(["-o", "out.csv"], rb"/3 \["), ([], rb"\na +0\.\d{4} +ok +1\.5000 +0\.0000\r")],
+    [(["-o", "out.csv"], rb"/3 \["), ([], rb"\na +0\.\d{4} +ok +1\.50 +0\.0\r")],
 )
 def test_a_terminal_gets_a_progress_bar_or_a_table(options, shown):
     import termios

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...errors import InputError
 from ..items import Corpus, Item, Recording
 from .kaldi import cut_into_segments, read_segments, read_text
-from .kinds import Source, kind_of, list_source, locate
+from .kinds import Source, kind_of, list_source, list_sources, locate
 from .listing import Request
 from .pairing import Pairing
 
@@ -62,7 +62,7 @@ def find_pairs(
 
 
 def find_recordings(
-    source: Source,
+    source: Source | Iterable[Source],
     *,
     clean: bool = False,
     text: Source | bool | None = None,
@@ -75,6 +75,7 @@ def find_recordings(
 ) -> Corpus:
     """List recordings that have no clean reference, for blind scoring, training or mixing.
 
+    `source` may be a list of files and folders, or of manifests or tars.
     Of a manifest or tar with both sides, it takes the degraded one, or else the `clean` one.
     Items have transcripts only on request: `text` is a Kaldi `text` file, or True for the
     source's own if it has any (the `text` beside a `wav.scp`, or a column). An item that then
@@ -84,11 +85,15 @@ def find_recordings(
     >>> len(find_recordings(demo_sentences()[0].path.parent))
     6
     """
-    path = locate(source)
+    given = [source] if isinstance(source, str | os.PathLike) else list(source)
+    if not given:
+        raise InputError("the list of recordings is empty")
+    paths = list(dict.fromkeys(map(locate, given)))
+    path, name = paths[0], os.fspath(given[0]) if len(paths) == 1 else "the input"
     role, own = "clean" if clean else "degraded", text is True or bool(text_column)
     columns = {"key": key_column, role: degraded_column, "text": text_column}
     request = Request(role, False, columns, _names(keep), own, allow_commands)
-    items, kept = list_source(path, request, Pairing(None))
+    items, kept = list_sources(paths, request)
     (items,) = _segmented([items], [path], segments)
     text_file = _own_list(path, "text") if text is True else text
     if text_file:
@@ -101,7 +106,7 @@ def find_recordings(
         items = list(items)
         if text_column or any(item.transcript for item in items):
             items = _demand_transcripts(items)
-    return Corpus(items, name=os.fspath(source), paired=False, kept=kept, sources=[path])
+    return Corpus(items, name=name, paired=False, kept=kept, sources=paths)
 
 
 def _names(keep: Sequence[str]) -> Sequence[str]:

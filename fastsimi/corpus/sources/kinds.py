@@ -79,7 +79,37 @@ def list_source(path: str, request: Request, pairing: Pairing) -> Listing:
     else:
         items = iter([Item(Path(path).stem, Recording(path))])
     folder = ["folder"] if kind in ("folder", "wildcard") else []
-    kept = choose_kept(folder + pairing.columns, (), request, path)
+    return _with_cells(items, choose_kept(folder + pairing.columns, (), request, path), pairing)
+
+
+def list_sources(paths: list[str], request: Request) -> Listing:
+    """The items of several located sources. Files' keys are their paths below a common folder."""
+    if len(paths) == 1:
+        return list_source(paths[0], request, Pairing(None))
+    kinds = {path: kind_of(path) for path in paths}
+    if {*kinds.values()} <= {"tar", "manifest"}:
+        return _shards(paths, request)
+    if odd := [path for path in paths if kinds[path] not in ("audio", "folder")]:
+        raise InputError(
+            f"{odd[0]} is no audio file or folder, so it cannot go with others: name it alone"
+        )
+    root = Path(os.path.commonpath([Path(path).parent for path in paths]))
+
+    def items(path: str) -> Iterator[Item]:
+        name = Path(path).relative_to(root).as_posix()
+        if kinds[path] == "audio":
+            yield Item(AUDIO_NAME.sub("", name), Recording(path))
+        elif found := list(folder_items(path)):
+            yield from (item._replace(key=f"{name}/{item.key}") for item in found)
+        else:
+            raise InputError(f"{path} holds no audio")
+
+    kept = choose_kept(["folder"], (), request, "the input")
+    return _with_cells(chain.from_iterable(map(items, paths)), kept, Pairing(None))
+
+
+def _with_cells(items: Iterator[Item], kept: list[str], pairing: Pairing) -> Listing:
+    """Fill the kept columns from each key: with its folder, or with what the pattern finds."""
 
     def cell(name: str, key: str) -> str | None:
         return pairing.column(name, key) if name in pairing.columns else key.rpartition("/")[0]
