@@ -11,11 +11,12 @@ import numpy as np
 from ..errors import InputError
 from ..files.screen import aligned, printable
 from ..files.tables import plain_name
+from ..metrics.table import METRICS
 from .job import Entry
 
 
 class Mean(NamedTuple):
-    """A metric's mean over the rows that have it, with Student's 95 % interval."""
+    """A metric's mean over the rows that have it, with Student's 95 % interval within its range."""
 
     mean: float
     low: float
@@ -117,8 +118,18 @@ class Tally:
             reach = math.nan
             if count > 1:
                 reach = _student_975(count - 1) * float(scores.std(ddof=1)) / math.sqrt(count)
-            means[metric] = Mean(mean, mean - reach, mean + reach, count, dict(+failures))
+            least, most = _range(metric)
+            # A mean can pass its range by a rounding error, and stays inside its interval.
+            ends = np.clip([mean - reach, mean + reach], min(least, mean), max(most, mean))
+            means[metric] = Mean(mean, float(ends[0]), float(ends[1]), count, dict(+failures))
         return means
+
+
+def _range(column: str) -> tuple[float, float]:
+    if metric := METRICS.get(column.removeprefix("thmm_")):
+        return metric.low, metric.high
+    is_fraction = column == "blind_stoi" or column.endswith("_words_correct")
+    return (0.0, 1.0) if is_fraction else (-math.inf, math.inf)
 
 
 def _place(name: str, columns: Sequence[str]) -> int:
