@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError, Unscorable
-from ..files.audio import Channel, Clip, join_blocks, open_audio
+from ..files.audio import Clip, open_audio
+from ..files.decoder import Channel
 from ..kernels.arrays import Doubles
 from ..metrics.pair_scorer import PairScorer
 from ..metrics.table import METRICS
@@ -95,10 +96,6 @@ def _sample(corpus: Corpus, count: int, channel: Channel, seed: int) -> list[_Pa
 
 def _start(clip: Clip, channel: Channel) -> tuple[Doubles, int]:
     with open_audio(clip, channel=channel) as decoder:
-        wanted, blocks = LONGEST * check_rate(decoder.fs), []
-        for block in decoder.blocks():
-            blocks.append(block)
-            if sum(map(len, blocks)) >= wanted:
-                break
-    samples = join_blocks(blocks)[:wanted]
+        wanted = LONGEST * check_rate(decoder.fs)
+        samples = decoder.read(wanted)[:wanted]
     return samples.astype(np.float64) / (32768 if samples.dtype == np.int16 else 1), decoder.fs

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError, Unscorable
-from ..files.audio import Channel
+from ..files.decoder import Channel
 from ..metrics.table import METRICS
 from ..signals.frames import RATE
 from ..signals.rows import Row
@@ -20,7 +20,7 @@ from ..signals.scorer import Scorer, blank_row
 from ..signals.signal import Signal
 from .budget import MemoryBudget
 from .items import Item, Recording
-from .reading import LONG, Found, Loaded, Reader, find_file, load
+from .reading import LONG, Found, Loaded, Reader, find_file, load, longest_for
 
 RETRIED = ("unreadable", "crashed")
 """The statuses that may pass, and that a resumed run tries again."""
@@ -99,6 +99,7 @@ class Job:
         self.cwd = cwd or str(Path.cwd())
         self.columns = row_columns(scorer)
         self.budget = MemoryBudget(memory_gb)
+        self._longest = longest_for(scorer)
         self._local = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -158,7 +159,9 @@ class Job:
 
         def read(recording: Recording | None, found: Found) -> Loaded:
             clip = self._local.reader.clip(recording, found)
-            return load(clip, self.channel, before_long=before_long, hold=self.paired)
+            return load(
+                clip, self.channel, before_long=before_long, hold=self.paired, longest=self._longest
+            )
 
         sides, failure = [], None
         try:

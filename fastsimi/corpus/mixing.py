@@ -13,7 +13,7 @@ import numpy as np
 import soundfile
 
 from ..errors import InputError, Unscorable
-from ..files.audio import Channel
+from ..files.decoder import Channel
 from ..files.table_writing import write_table
 from ..signals.threads import map_threads, usable_threads
 from ..stimuli import without_clipping

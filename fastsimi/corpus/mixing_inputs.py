@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError, Unscorable
-from ..files.audio import Channel, Clip, join_blocks, open_audio
+from ..files.audio import Clip, open_audio
+from ..files.decoder import Channel
 from ..signals.signal import Signal, check_rate
 from ..stimuli import NOISE_KINDS, make_noise, without_clipping
 from ..stimuli.conditions import Design, Grid
@@ -108,13 +109,9 @@ def _decode(key: str, clip: Clip, channel: Channel) -> Utterance:
     try:
         with open_audio(clip, channel=channel) as decoder:
             fs = check_rate(decoder.fs, f"the rate of {key}")
-            blocks, length = [], 0
-            for block in decoder.blocks():
-                length += len(block)
-                if max(length, decoder.frames) > MAX_MIX_SECONDS * fs:
-                    raise InputError(f"{key} is longer than the limit of {MAX_MIX_SECONDS} s")
-                blocks.append(block)
-        decoded = join_blocks(blocks)
+            most = MAX_MIX_SECONDS * fs
+            if decoder.frames > most or len(decoded := decoder.read(most)) > most:
+                raise InputError(f"{key} is longer than the limit of {MAX_MIX_SECONDS} s")
         samples = as_waveform(key, decoded)
         level(key, samples)
     except InputError as error:

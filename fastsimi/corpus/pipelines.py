@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, Unscorable
-from ..files.audio import Channel, Clip
+from ..files.audio import Clip
+from ..files.decoder import Channel
 from ..metrics.pair_scorer import PairScorer
 from ..signals.batch import as_mono
 from ..signals.rows import Columns, Row, to_columns
@@ -19,7 +20,7 @@ from ..signals.scorer import Scorer, blank_row
 from ..signals.signal import Signal, check_rate
 from ..signals.threads import map_threads, usable_threads
 from .job import check_channel, check_scorer, row_columns
-from .reading import audio_source, load
+from .reading import audio_source, load, longest_for
 
 _AHEAD = 4  # Pairs that a stream reads ahead, for each thread.
 
@@ -96,7 +97,7 @@ class BatchScorer:
         elif isinstance(audio, dict | float | None):  # pandas marks an empty cell with NaN.
             audio = audio_source(audio)
         if isinstance(audio, str | bytes | os.PathLike):
-            return load(Clip(audio), self.channel).signal
+            return load(Clip(audio), self.channel, longest=longest_for(self.scorer)).signal
         if fs is None:
             raise InputError(f"{name} is an array, which has no rate: give fs, or (array, rate)")
         return Signal(as_mono(name, audio), check_rate(fs))

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from ..errors import InputError, Unscorable
-from ..files.audio import Channel, Clip, join_blocks, open_audio
+from ..files.audio import Clip, open_audio
+from ..files.decoder import Channel
 from ..files.parquet import parquet_cells
 from ..signals.frames import RATE
+from ..signals.scorer import Scorer
 from ..signals.signal import MAX_RATE, MAX_SECONDS, MIN_RATE, Signal
 from ..signals.streamed import StreamedSignal
 from .items import Item, Recording
@@ -35,26 +37,26 @@ def load(
     *,
     before_long: Callable[[float, int], None] | None = None,
     hold: bool = True,
+    longest: float = MAX_SECONDS,
 ) -> Loaded:
     """Decode a clip. `before_long` hears the seconds and rate of a long one before it is held.
 
     Without `hold`, a long one is only checked, for a scorer that reads it again in blocks.
+    One of more than `longest` seconds is refused, from its header if that tells.
     """
     with open_audio(clip, channel=channel) as decoder:
         fs, seconds = decoder.fs, decoder.frames / decoder.fs
         if not MIN_RATE <= fs <= MAX_RATE:
             raise Unscorable("bad_rate", f"its rate is {fs} Hz, not {MIN_RATE} to {MAX_RATE}")
-        if seconds > MAX_SECONDS:
-            raise Unscorable("too_long", f"it lasts {seconds:.0f} s, over {MAX_SECONDS:.0f} s")
+        if seconds > longest:
+            raise _too_long(f"{seconds:.1f} s", longest)
         if decoder.frames <= LONG:
-            blocks, length = [], 0
-            for block in decoder.blocks():
-                blocks.append(block)
-                length += len(block)
-                if length > LONG:  # Its header gave no length.
-                    break
-            else:
-                return Loaded(Signal(join_blocks(blocks), fs), decoder.channels)
+            samples = decoder.read(min(LONG, longest * fs))  # Its header may give no length.
+            if len(samples) > longest * fs:
+                raise _too_long("longer", longest)
+            if len(samples) <= LONG:
+                return Loaded(Signal(samples, fs), decoder.channels)
+            del samples
 
     def read_blocks() -> Iterator[NDArray[Any]]:
         with open_audio(clip, channel=channel) as decoder:
@@ -69,6 +71,15 @@ def load(
     else:
         _ = signal.finite
     return Loaded(signal, decoder.channels)
+
+
+def _too_long(lasts: str, longest: float) -> Unscorable:
+    return Unscorable("too_long", f"the limit is {longest:g} s, and it lasts {lasts}: cut it up")
+
+
+def longest_for(scorer: Scorer) -> float:
+    """The seconds that a scorer takes. Only some have a limit of their own."""
+    return getattr(scorer, "longest", MAX_SECONDS)
 
 
 class Found(NamedTuple):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..errors import InputError
-from ..files.audio import Channel
+from ..files.decoder import Channel
 from ..files.table_writing import write_rows
 from ..metrics.pair_scorer import PairScorer
 from ..signals.scorer import Scorer

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 
 from ..errors import InputError, Unscorable
-from ..files.audio import Channel, Clip
+from ..files.audio import Clip
+from ..files.decoder import Channel
 from ..signals.signal import Signal
 from ..stimuli import NOISE_KINDS
 from ..twin.material import Noise, Recording

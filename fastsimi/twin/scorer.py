@@ -41,6 +41,8 @@ class BlindScorer:
         self.model = as_model(model)
         chosen = self.model.default_metrics if metrics is None else metrics
         self.metrics = metric_names(chosen, self.model.metrics)
+        #: Seconds. A longer file is refused before it is decoded.
+        self.longest = self.model.longest
 
     @property
     def columns(self) -> dict[str, type]:

@@ -73,6 +73,14 @@ def test_blind_gives_the_rows_that_python_gives(folder):
         np.testing.assert_allclose([float(row[name]) for row in rows], expected[name], atol=1e-6)
 
 
+def test_a_file_too_long_for_a_word_model_is_refused_from_its_header(folder):
+    soundfile.write(folder / "long.flac", np.resize(NOISE, 121 * FS), FS)
+    with (folder / "long.flac").open("r+b") as file:
+        file.truncate(20_000)  # Decoding would call it unreadable.
+    done = run(folder, "blind", "long.flac", "--model", "toy.npz")
+    assert 'too_long,"the limit is 120 s, and it lasts 121.0 s' in done.stdout
+
+
 def test_a_transcript_that_cannot_be_used_fails_its_own_row(folder):
     (folder / "said").write_text("u00 Dip Dip Dip\nu01 rise blue\nu02" + " rise" * 60)
     done = run(folder, "blind", "noisy", "--model", "toy.npz", "--text", "said", "-o", "out.csv")

@@ -22,7 +22,8 @@ from fastsimi.corpus import (
     score_corpus,
 )
 from fastsimi.corpus.budget import MemoryBudget
-from fastsimi.corpus.summary import _student_975
+from fastsimi.corpus.job import Entry
+from fastsimi.corpus.summary import Tally, _student_975
 from fastsimi.files.tables import Table
 from tests.corpora import (
     FS,
@@ -105,12 +106,20 @@ def test_every_input_has_a_row_and_only_scores_enter_the_mean(here):
     scores = [score for score in found.values() if not isinstance(score, str)]
     mean = summary.means["stoi"]
     assert (mean.mean, mean.scored) == (pytest.approx(np.mean(scores)), 4)
-    assert (mean.low, mean.high) == pytest.approx(
-        scipy.stats.ttest_1samp(scores, 0).confidence_interval(), abs=1e-6
-    )
+    low, high = scipy.stats.ttest_1samp(scores, 0).confidence_interval()
+    assert (mean.low, mean.high) == pytest.approx((low, min(high, 1)), abs=1e-6)
     assert mean.failures == {"unreadable": 1, "bad_rate": 1, "too_short": 1, "silent_clean": 1}
     assert dict(outcomes(corpus, channel=1))["stereo"] == pytest.approx(1)
     assert stoi("a") < dict(outcomes(corpus, channel="mean"))["stereo"] < 1
+
+
+def test_an_interval_stays_within_the_range_of_its_metric():
+    ranges = {"simi": (0, 0.2), "thmm_stoi": (-1, 1), "blind_stoi": (0, 1)}
+    ranges |= {"stoi_words_correct": (0, 1)}
+    tally = Tally(["key", *ranges, "status", "reason"], list(ranges), None)
+    for score in (0.0, 0.2):
+        tally.add(Entry(0, 0, 0, ["a", *[score] * 4, "ok", ""]))
+    assert {name: mean[1:3] for name, mean in tally.summary().means.items()} == ranges
 
 
 def test_students_t_is_scipys():
@@ -157,7 +166,7 @@ def test_long_files_are_streamed_to_the_same_scores(here, monkeypatch):
     whole = rows_of(find_pairs("clean", "noisy"))
     monkeypatch.setattr(reading, "LONG", 1000)
     monkeypatch.setattr(reading, "Signal", None)
-    monkeypatch.setattr(fastsimi.files.audio, "_BLOCK", 5000)
+    monkeypatch.setattr(fastsimi.files.decoder, "_BLOCK", 5000)
     assert rows_of(find_pairs("clean", "noisy"), workers=Workers(memory_gb=0.1)) == whole
 
 

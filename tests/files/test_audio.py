@@ -2,16 +2,23 @@ import io
 import os
 import random
 import struct
+from collections import namedtuple
 
 import numpy as np
 import pytest
 import soundfile
 
 from fastsimi.errors import Unscorable
-from fastsimi.files.audio import Clip, open_audio, read_audio
+from fastsimi.files.audio import Clip, open_audio
 
 STEREO = np.random.default_rng(0).integers(-9000, 9000, (16000, 2), np.int16)
 MONO = STEREO[:, 0].copy()
+Decoded = namedtuple("Decoded", "samples fs channels")
+
+
+def read_audio(source, channel=0):
+    with open_audio(source if isinstance(source, Clip) else Clip(source), channel=channel) as audio:
+        return Decoded(audio.read(), audio.fs, audio.channels)
 
 
 def encode(samples=MONO, format="WAV", subtype=None):
@@ -82,6 +89,30 @@ def test_a_truncated_file_is_refused_wherever_it_is_cut(format):
                 read_audio(Clip(audio[:cut], start))
 
 
+@pytest.mark.parametrize(("format", "subtype"), [("MP3", None), ("OGG", "VORBIS"), ("OGG", "OPUS")])
+def test_a_truncated_lossy_file_is_refused_and_a_tagged_one_is_not(tmp_path, format, subtype):
+    audio, path = encode(np.tile(MONO, 3), format, subtype), tmp_path / "a"
+    if format == "MP3":
+        audio = b"ID3\3\0\0\0\0\x40\0" + bytes(0x40 << 7) + audio
+    for cut in range(1, len(audio) - 600, 397):
+        path.write_bytes(audio[:cut])
+        for source in (path, audio[:cut], Clip(path, 5.5)):
+            with pytest.raises(Unscorable, match="unreadable"):
+                read_audio(source)
+    path.write_bytes(audio + b"TAG".ljust(128))
+    for source in (path, path.read_bytes()):
+        np.testing.assert_array_equal(read_audio(source).samples, read_audio(audio).samples)
+
+
+def test_an_mp3_that_states_no_length_is_not_held_to_the_decoders_guess():
+    # A silent start has small frames, from which the decoder guesses too many.
+    audio = encode(np.append(0 * MONO, MONO), "MP3")
+    bare = audio[audio.index(audio[:2], audio.index(b"LAME")) :]
+    with open_audio(Clip(bare)) as decoder:
+        assert decoder.frames == 0
+        assert soundfile.info(io.BytesIO(bare)).frames > len(decoder.read()) + 8000 >= 40000
+
+
 def test_refusals_name_the_file_and_the_cause(tmp_path):
     with pytest.raises(Unscorable, match=r"gone\.wav: No such file"):
         read_audio(tmp_path / "gone.wav")
@@ -117,7 +148,7 @@ def test_a_streamed_wav_is_not_cut_at_what_it_claims(tmp_path):
     with (tmp_path / "a.wav").open("wb") as file:
         file.write(encode()[:40] + struct.pack("<I", 0x7FFFF000))
         file.truncate(44 + 3 * 10**9)
-    with open_audio(tmp_path / "a.wav") as decoder:
+    with open_audio(Clip(tmp_path / "a.wav")) as decoder:
         assert decoder.frames == 1.5e9
 
 

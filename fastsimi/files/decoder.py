@@ -1,0 +1,186 @@
+"""Decoding one open recording. Memory follows what decodes, never what a header claims."""
+
+import io
+import math
+import os
+import re
+import struct
+from collections.abc import Iterator
+from typing import Any, BinaryIO, Literal
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+from ..errors import Unscorable
+
+Channel = int | Literal["mean"]
+
+MAX_CHANNELS = 64
+_BLOCK = 1 << 20  # Samples decoded at a time, over all channels.
+_STREAMED = 0x7F00_0000  # A writer that cannot seek back claims at least this many bytes.
+_UNKNOWN = 1 << 62  # libsndfile's count of frames where a header gives none.
+# How libsndfile's log says that a header claims more bytes than there are.
+_SHORTFALL = re.compile(r"(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)")
+# And that an Ogg file ends in half a page, or else in an ID3 tag of 128 bytes.
+_BROKEN_OGG = "Junk after the last page"
+_MP3_LENGTH_MARKS = (b"Xing\0\0\0", b"Info\0\0\0")  # Without one, libsndfile guesses the length.
+_SLACK = {"FLAC": 0.0, "MP3": 0.15}  # MP3 encoders differ by a frame or two in what they count.
+_SEGMENT_OVERSHOOT = 0.5  # Seconds by which a segment may pass the end, as in Kaldi.
+
+
+class Refused(Unscorable):
+    """Its reason does not yet name the file."""
+
+
+class Decoder:
+    """An open recording: `fs`, `channels`, and `frames` as its header claims (0 if it does not).
+
+    Samples are int16 from 16-bit PCM, and else floats.
+    """
+
+    def __init__(self, file: Any, start: float, end: float | None, channel: Channel) -> None:
+        self._file, self._channel = file, channel
+        self._sound: Any = None
+        self._guessed = False
+        #: Seconds by which the samples may fall short of the header's length.
+        self._slack = 0.0
+        if wav := _plain_wav(file):  # Opening through soundfile costs more than reading these.
+            self.fs, self.channels, self._claimed = wav
+        else:
+            self._open_sound()
+        if self.channels > MAX_CHANNELS:
+            raise Refused("too_many_channels", f"{self.channels} channels, over {MAX_CHANNELS}")
+        if channel != "mean" and 1 < self.channels <= channel:
+            raise Refused("no_such_channel", f"its channels are 0 to {self.channels - 1}")
+        self._first = round(start * self.fs)
+        self._last = math.inf if end is None else round(end * self.fs)
+        frames = max(0, min(self._last, self._claimed) - self._first)
+        self.frames = 0 if self._guessed else int(frames)
+
+    def _open_sound(self) -> None:
+        file = self._file
+        file.seek(0)
+        # With a descriptor, libsndfile reads without calling back into Python.
+        own = isinstance(file, io.FileIO)
+        self._sound = sound = _Sequential(os.dup(file.fileno()) if own else file)
+        self.fs, self.channels = sound.samplerate, sound.channels
+        self._claimed = sound.frames if sound.frames < _UNKNOWN else 0
+        format, log = sound.format, sound.extra_info
+        if sizes := _SHORTFALL.search(log):
+            _check_whole(int(sizes[1]), int(sizes[2]))
+        # A missing end-of-stream flag would prove nothing: Android's recorder never sets it.
+        if _BROKEN_OGG in log and _peek(file, -128, 3) != b"TAG":
+            raise Refused("unreadable", f"cut short after {self._claimed / self.fs:g} s")
+        if format == "MP3":
+            # A tag, which may hold a picture, comes before the frame that states the length.
+            head = _peek(file, 0, 1 << 24 if _peek(file, 0, 3) == b"ID3" else 4096)
+            self._guessed = not any(mark in head for mark in _MP3_LENGTH_MARKS)
+        self._slack = math.inf if self._guessed else _SLACK.get(format, math.inf)
+
+    def read(self, most: float = math.inf) -> NDArray[Any]:
+        """The clip as one array. It stops early, but past `most` samples, if there are more."""
+        blocks, length = [], 0
+        for block in self.blocks():
+            blocks.append(block)
+            length += len(block)
+            if length > most:
+                break
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks or [np.empty(0, np.int16)])
+
+    def blocks(self) -> Iterator[NDArray[Any]]:
+        """Decode the clip, once, in blocks of about a million samples."""
+        position = self._first
+        if position and self._claimed and position >= self._claimed:
+            raise Refused("bad_segment", f"it ends at {self._claimed / self.fs:g} s")
+        if position and self._sound is None:
+            self._file.seek(2 * self.channels * position, os.SEEK_CUR)
+        elif position and soundfile.SoundFile.seekable(self._sound):
+            self._sound.seek(position)
+        elif position:  # GSM and G.721 can only be decoded from the start.
+            for skipped in range(0, position, _BLOCK):
+                self._read(min(_BLOCK, position - skipped))
+        stop = self._last
+        if self._sound is None or self._claimed:
+            stop = min(stop, self._claimed)
+        while position < stop:
+            block = self._read(int(min(_BLOCK // self.channels, stop - position)))
+            if not len(block):
+                break
+            position += len(block)
+            yield self._one_channel(block)
+        if position + self._slack * self.fs < min(stop, self._claimed):
+            raise Refused("unreadable", f"cut short after {position / self.fs:g} s")
+        if position + _SEGMENT_OVERSHOOT * self.fs < self._last < math.inf:
+            raise Refused("bad_segment", f"it ends at {position / self.fs:g} s")
+
+    def _read(self, frames: int) -> NDArray[Any]:
+        if self._sound is None:
+            block = np.empty((frames, self.channels), "<i2")
+            return block[: self._file.readinto(block) // (2 * self.channels)]
+        dtype = {"PCM_16": np.int16, "DOUBLE": np.float64}.get(self._sound.subtype, np.float32)
+        block = np.empty((frames, self.channels), dtype)
+        count = self._sound.buffer_read_into(block, block.dtype.name)
+        return block if count == frames else block[:count].copy()
+
+    def _one_channel(self, block: NDArray[Any]) -> NDArray[Any]:
+        if self.channels == 1:
+            return block[:, 0]
+        if self._channel != "mean":
+            return block[:, self._channel].copy()
+        mean: NDArray[Any] = block.mean(axis=1, dtype=np.result_type(block, np.float32))
+        return mean / 32768 if block.dtype == np.int16 else mean
+
+    def close(self) -> None:
+        if self._sound is not None:
+            self._sound.close()
+
+
+class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after each read of a seekable file, which is slow or worse in FLAC."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+def _peek(file: Any, at: int, size: int) -> bytes:
+    """Bytes from the start, or from the end if `at` is negative, leaving libsndfile its place."""
+    place = file.tell()
+    file.seek(at, os.SEEK_SET if at >= 0 else os.SEEK_END)
+    found: bytes = file.read(size)
+    file.seek(place)
+    return found
+
+
+def _check_whole(claimed: int, present: int) -> None:
+    if present + 1 < claimed < _STREAMED:  # Writers differ on counting a byte of padding.
+        raise Refused("unreadable", f"cut short at {present} of {claimed} bytes")
+
+
+def _plain_wav(file: BinaryIO) -> tuple[int, int, int] | None:
+    """The rate, channels and frames of a 16-bit PCM WAV, leaving `file` at its samples."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    head = file.read(512)
+    if not head:
+        raise Refused("unreadable", "the file is empty")
+    if head[:4] != b"RIFF" or head[8:12] != b"WAVE":
+        return None
+    at, layout = 12, None
+    while at + 8 <= len(head):
+        name, length = struct.unpack_from("<4sI", head, at)
+        at += 8
+        if name == b"fmt " and at + 16 <= len(head):
+            layout = struct.unpack_from("<HHIIHH", head, at)
+        elif name == b"data" and layout:
+            _check_whole(length, size - at)
+            encoding, channels, fs, _, _, bits = layout
+            if (encoding, bits) != (1, 16) or not channels or not fs:
+                return None
+            file.seek(at)
+            # A streamed file may hold more than it claims, too: more than any trailing tags would.
+            if not length or (length >= _STREAMED and size - at > length + (1 << 24)):
+                length = size
+            return fs, channels, min(length, size - at) // (2 * channels)
+        at += length + length % 2
+    return None
