@@ -4,10 +4,8 @@ Runs the commands that docs/listener-study.md shows, prints its tables, and writ
 pictures back into the docs.
 """
 
-import csv
+import os
 import re
-import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,7 +16,6 @@ import numpy as np
 import pandas
 import soundfile
 from PIL import Image
-from scipy.io import loadmat
 
 from fastsimi import METRICS
 from fastsimi.evaluation import evaluate, threshold_shift
@@ -31,6 +28,9 @@ KJEMS, JORGENSEN = DATA / "listeners" / "kjems", DATA / "listeners" / "jorgensen
 SCORE = f"--no-align --keep noise,snr_db,processing \\\n    -m {','.join(METRICS)}"
 
 KJEMS_COMMANDS = f"""\
+awk -F, 'NR == 2 {{ print "snr_db,score"; for (snr = -20; snr <= 5; snr += 2.5)
+    printf "%g,%.12f\\n", snr, 1 / (1 + exp(4 * $3 * ($2 - snr))) }}' \\
+    "$FASTSIMI_DATA/listeners/kjems/psychometric.csv" > listeners.csv
 fastsimi mix "$FASTSIMI_DATA/listeners/kjems/clean.flac" -o kjems \\
     --noise "$FASTSIMI_DATA/listeners/kjems/noise.flac" --snr=-20:5:2.5
 fastsimi score kjems/manifest.csv -o kjems.csv {SCORE}
@@ -39,6 +39,13 @@ fastsimi evaluate kjems.csv listeners.csv --on snr_db \\
 fastsimi srt kjems.csv --mapping mapping.json -o srt.csv"""
 
 JORGENSEN_COMMANDS = f"""\
+data="$FASTSIMI_DATA/listeners/jorgensen"
+for t in 0.4 0.7 1.3 2.3; do cp "$data/simulatedimpulseresponses_${{t}}s.wav" $t.wav; done
+mkdir sentences
+python -c 'import sys, scipy.io, soundfile
+for n, x in enumerate(scipy.io.loadmat(sys.argv[1])["sentenceArray"].ravel(), 1):
+    soundfile.write(f"sentences/{{n}}.wav", x, 22050, "FLOAT")' \\
+    "$data/Danish_CLUE_10sentence_samples_22kHz.mat"
 fastsimi mix sentences -o jorgensen --seed 0 --noise speech-shaped --snr=-9:31:2 \\
     --room 0.4.wav --room 0.7.wav --room 1.3.wav --room 2.3.wav \\
     --subtract 0.5,1,2,4,8 --stft 512 1024
@@ -71,13 +78,11 @@ def publish(picture):
 
 
 def run(commands, folder):
-    for line in commands.replace("\\\n", " ").splitlines():
-        words = [word.replace("$FASTSIMI_DATA", str(DATA.resolve())) for word in shlex.split(line)]
-        # From the checkout, so that it need not be installed.
-        program = f"import os, fastsimi.cli; os.chdir({str(folder)!r}); fastsimi.cli.main()"
-        subprocess.run(
-            [sys.executable, "-c", program, *words[1:]], stdout=subprocess.DEVNULL, check=True
-        )
+    """Run a block of the page in bash, with this Python and this checkout."""
+    prelude = 'python() { "$PYTHON" "$@"; }; fastsimi() { python -m fastsimi "$@"; }\n'
+    own = {"PYTHON": sys.executable, "PYTHONPATH": DOCS.parent, "FASTSIMI_DATA": DATA.resolve()}
+    command = ["bash", "-ec", prelude + commands]
+    subprocess.run(command, cwd=folder, env=os.environ | own, stdout=subprocess.DEVNULL, check=True)
 
 
 def markdown(header, rows):
@@ -86,11 +91,6 @@ def markdown(header, rows):
 
 
 def kjems(folder):
-    (curve,) = csv.DictReader((KJEMS / "psychometric.csv").read_text().splitlines())
-    threshold, slope = float(curve["L50_dB"]), float(curve["s50_per_dB"])
-    snrs = np.arange(-20, 5.1, 2.5)
-    words = 1 / (1 + np.exp(4 * slope * (threshold - snrs)))
-    pandas.DataFrame({"snr_db": snrs, "score": words}).to_csv(folder / "listeners.csv", index=False)
     run(KJEMS_COMMANDS, folder)
     publish(folder / "kjems.png")
     tables = folder / "kjems.csv", folder / "listeners.csv"
@@ -119,12 +119,6 @@ def predicted_shifts(seed):
     """Shifts in dB, a row for each kind of processing and a column for each metric."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "sentences").mkdir()
-        sentences = loadmat(JORGENSEN / "Danish_CLUE_10sentence_samples_22kHz.mat")["sentenceArray"]
-        for number, samples in enumerate(sentences.ravel(), 1):
-            soundfile.write(folder / "sentences" / f"{number}.wav", samples, 22050, "FLOAT")
-        for room in JORGENSEN.glob("*.wav"):
-            shutil.copy(room, folder / room.name.partition("_")[2].replace("s.wav", ".wav"))
         run(JORGENSEN_COMMANDS.replace("--seed 0", f"--seed {seed}"), folder)
         advance_rooms(folder / "jorgensen")
         run(f"fastsimi score jorgensen/advanced.csv -o advanced.csv {SCORE}", folder)
