@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ..files.columns import split_names
 from .options import INPUT_FILE, overwrite_option
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -34,7 +35,7 @@ def _shard(_: click.Context, __: click.Parameter, value: str) -> tuple[int, int]
 
 
 def _names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str]:
-    return [name.strip() for value in values for name in value.split(",")]
+    return split_names(",".join(values))
 
 
 channel_option = click.option(

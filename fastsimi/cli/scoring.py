@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from ..files.columns import split_names
+
 if TYPE_CHECKING:
     from ..corpus import Corpus, Summary
     from ..signals.scorer import Scorer
@@ -48,9 +50,8 @@ def run_corpus(
 
         scorer = MappedScorer(scorer, WordsMapping.load(mapping))
     own = ["key", *row_columns(scorer), *(f"input_{name}" for name in keep)]
-    groups = [name.strip() for name in by.split(",")] if by else []
     if "*" not in keep:
-        keep = [*keep, *(name for name in groups if name.lower() not in own)]
+        keep = [*keep, *(name for name in split_names(by) if name.lower() not in own)]
     output = None if output in ("-", "/dev/stdout") else output
     try:
         with ExitStack() as stack:

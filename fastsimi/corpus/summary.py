@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
+from ..files.columns import require_column, split_names
 from ..files.screen import aligned, printable
-from ..files.tables import plain_name
 from ..metrics.table import METRICS
 from .job import Entry
 
@@ -68,7 +67,9 @@ class Tally:
         self._metrics = {metric: columns.index(metric) for metric in metrics}
         self._status, self._reason = columns.index("status"), columns.index("reason")
         self._delay = columns.index("delay_ms") if "delay_ms" in columns else None
-        self._by = [_place(name.strip(), columns) for name in by.split(",")] if by else []
+        self._by = [
+            columns.index(require_column(name, columns, "the output")) for name in split_names(by)
+        ]
         # For each group and status, its rows' scores one after another.
         self._scores: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
         self._statuses: Counter[str] = Counter()
@@ -130,15 +131,6 @@ def _range(column: str) -> tuple[float, float]:
         return metric.low, metric.high
     is_fraction = column == "blind_stoi" or column.endswith("_words_correct")
     return (0.0, 1.0) if is_fraction else (-math.inf, math.inf)
-
-
-def _place(name: str, columns: Sequence[str]) -> int:
-    if name in columns:
-        return columns.index(name)
-    for place, column in enumerate(columns):
-        if plain_name(column) == plain_name(name):
-            return place
-    raise InputError(f"there is no column {name!r} to group by, only {', '.join(columns)}")
 
 
 def _student_975(freedom: int) -> float:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.atomic import write_atomically
+from ..files.columns import find_column, require_column
 from ..signals.scorer import Scorer
 from .logistic import Logistic
 
@@ -34,13 +35,17 @@ class WordsMapping:
 
     def apply(self, scores: Mapping[str, Any]) -> dict[str, Any]:
         """The columns that `score` or `blind` gave, plus METRIC_words_correct for each curve."""
-        covered = self.covered(list(scores))
-        predicted = {name + WORDS_SUFFIX: self.curves[name](scores[name]) for name in covered}
+        covered = self.covered(list(map(str, scores)))
+        predicted = {name + WORDS_SUFFIX: self.curve(name)(scores[name]) for name in covered}
         return {**scores, **predicted}
+
+    def curve(self, metric: str) -> Logistic:
+        """A metric's curve. Its name matches as a column's does, so STOI is stoi."""
+        return self.curves[require_column(metric, self.curves, "the mapping")]
 
     def covered(self, metrics: Collection[str]) -> list[str]:
         """Those of `metrics` that have a curve. It is an error if none has."""
-        if found := [name for name in metrics if name in self.curves]:
+        if found := [name for name in metrics if find_column(name, self.curves, "the mapping")]:
             return found
         raise InputError(
             f"the mapping is for {', '.join(self.curves)}, which is not among "
@@ -60,6 +65,8 @@ class WordsMapping:
         with Path(path).open("rb") as file:
             try:
                 contents = json.loads(file.read(_MAX_BYTES), parse_int=float)
+            except json.JSONDecodeError as error:
+                raise InputError(f"{path} is not a mapping, as it is not JSON: {error}") from None
             except (ValueError, RecursionError):
                 contents = None
         if not isinstance(contents, dict) or contents.get("format") != _FORMAT:
@@ -95,7 +102,7 @@ class MappedScorer:
     @cached_property
     def _curves(self) -> dict[str, Logistic]:
         covered = self.mapping.covered(self.scorer.metrics)
-        return {name: self.mapping.curves[name] for name in covered}
+        return {name: self.mapping.curve(name) for name in covered}
 
     @property
     def longest(self) -> float:

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
+from ..files.columns import split_names
 from .joining import SNR_NAMES, labels
 from .logistic import Logistic, Values
 from .mapping import WordsMapping
 from .score_columns import BOOKKEEPING
 from .sheet import Sheet, TableLike
-from .workflow import as_names
 
 
 class Threshold(NamedTuple):
@@ -77,7 +77,7 @@ def predict_thresholds(
     The columns `by` tell one sweep from another: by default `noise` and `processing`, as `mix`
     writes them. `snr` names the column of SNRs if that is not `snr_db` or `snr`.
     """
-    by = as_names(by)
+    by = split_names(by)
     sheet = Sheet(scores, "scores", [*BOOKKEEPING, *mapping.curves, *by])
     snr = sheet.require(snr) if snr else sheet.find(*SNR_NAMES)
     if snr is None:
@@ -94,7 +94,7 @@ def predict_thresholds(
     snrs = sheet.numbers(snr, rows)
     values = {name: sheet.numbers(name, rows) for name in mapping.covered(sheet.columns)}
     return [
-        Threshold(sweep, name, *_judged(snrs[at], values[name][at], mapping.curves[name], target))
+        Threshold(sweep, name, *_judged(snrs[at], values[name][at], mapping.curve(name), target))
         for sweep, at in sweeps.items()
         for name in values
     ]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..files.columns import split_names
 from .conditions import Conditions, averaged, by_condition, in_groups
 from .joining import KEY_NAMES, SNR_NAMES, Join, Rows, add_folders, check_conditions, examples, join
 from .listeners import RESULT_NAMES, read_results
@@ -79,7 +80,7 @@ def evaluate(
     >>> round(evaluate(scores, heard).ranking[0].cv_pearson.value, 2)
     1.0
     """
-    metrics, on, by = as_names(metrics), as_names(on), as_names(by)
+    metrics, on, by = map(split_names, (metrics, on, by))
     named = [part for name in (*on, *by, correct or "") for part in name.split("=") if part]
     ours = Sheet(scores, "scores", [*BOOKKEEPING, *metrics, *named])
     theirs = Sheet(listeners, "listeners", [*KEY_NAMES, *RESULT_NAMES, *ours.columns, *named])
@@ -128,12 +129,6 @@ def evaluate(
     except InputError as error:
         raise InputError(". ".join([str(error), *notes])) from None
     return Evaluation(ranking, conditions, folds, notes, *unmatched)
-
-
-def as_names(names: str | Sequence[str]) -> list[str]:
-    """A list of names from one that may be written 'a,b'."""
-    parts = names.split(",") if isinstance(names, str) else names
-    return [name.strip() for name in parts if name.strip()]
 
 
 def _spread(values: Values, rows: list[int], length: int) -> Values:

@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import re
 import stat
 import zlib
 from collections import Counter
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import InputError
+from .columns import find_column, plain_name, require_column
 from .parquet import parquet_columns, parquet_rows
 from .separated import find_layout, split_rows
 
@@ -73,21 +73,12 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The column that bears the first of `names`, whatever its case, spaces or dashes."""
-        for name in names:
-            if name in self.columns:
-                return name
-            found = [column for column in self.columns if plain_name(column) == plain_name(name)]
-            if len(found) > 1:
-                raise InputError(f"{self.path}: {name!r} could be {found[0]!r} or {found[1]!r}")
-            if found:
-                return found[0]
-        return None
+        found = (find_column(name, self.columns, self.path) for name in names)
+        return next(filter(None, found), None)
 
     def require(self, name: str) -> str:
         """As `find`, for a column that has to be there."""
-        if column := self.find(name):
-            return column
-        raise InputError(f"{self.path} has no column {name!r}, only {', '.join(self.columns)}")
+        return require_column(name, self.columns, self.path)
 
     def rows(self) -> NumberedRows:
         """Yield the line number and the cells of each row that is not blank.
@@ -155,8 +146,3 @@ def open_text(path: str | os.PathLike[str]) -> Iterator[IO[str]]:
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8 ('CSV UTF-8')") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file: {error}") from error
-
-
-def plain_name(name: str) -> str:
-    """A column's name without what people vary: case, spaces, brackets and joining marks."""
-    return re.sub(r"[\s_.()\[\]-]+", "", name).casefold()

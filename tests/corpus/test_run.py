@@ -133,7 +133,7 @@ def test_the_summary_groups_by_a_column(here):
     assert {name: means["stoi"].mean for name, means in groups.items()} == pytest.approx(
         dict(expected("012"))
     )
-    with pytest.raises(InputError, match="no column 'group' to group by"):
+    with pytest.raises(InputError, match="the output has no column 'group'"):
         score_corpus(find_pairs("m.csv"), by="group")
 
 

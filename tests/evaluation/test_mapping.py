@@ -21,6 +21,11 @@ def test_a_version_1_file_opens(tmp_path):
     assert columns["simi_words_correct"] == pytest.approx([0.5, np.nan], nan_ok=True)
 
 
+def test_a_metric_finds_its_curve_in_any_case(tmp_path):
+    columns = load(tmp_path, VERSION_1).apply({"SIMI": [0.08]})
+    assert columns["SIMI_words_correct"] == pytest.approx([0.5])
+
+
 def test_a_mapping_comes_back_to_the_bit(tmp_path):
     mapping = WordsMapping({"simi": Logistic(-np.pi, 1e-300), "stoi": Logistic(1 / 3, 7)})
     mapping.save(tmp_path / "mapping.json")
@@ -33,7 +38,7 @@ def test_a_mapping_comes_back_to_the_bit(tmp_path):
         (VERSION_1.replace('"version": 1', '"version": 2'), "upgrade"),
         (VERSION_1.replace("4.0", "NaN"), "'simi' needs"),
         (VERSION_1.replace("4.0", "9" * 5000), "'simi' needs"),
-        (VERSION_1[:-3], "not a mapping"),
+        (VERSION_1[:-3], "not a mapping.*line 1"),
         ("[" * 100000, "not a mapping"),
     ],
     ids=["newer", "nan", "huge", "cut", "deep"],

@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from ...errors import InputError
-from ...files.tables import plain_name
+from ...files.columns import plain_name, require_column
 from ..items import Item
 
 ALL_COLUMNS = "*"
@@ -54,7 +54,7 @@ KNOWN_NAMES = [*_ANY_AUDIO, *(name for tiers in _TIERS.values() for t in tiers f
 def choose(role: str, available: Collection[str], request: Request, source: str) -> str | None:
     """The column for a role: the one that the user named, or one with a customary name."""
     if named := request.columns.get(role):
-        return _named(named, available, source)
+        return require_column(named, available, source)
     tiers = _TIERS[role]
     if role == request.role:
         tiers = [*tiers, ["audio", "audiofilepath"], _ANY_AUDIO]
@@ -93,7 +93,9 @@ def choose_kept(
     available: Collection[str], used: Collection[str | None], request: Request, source: str
 ) -> list[str]:
     """The columns to carry through."""
-    named = [_named(name, available, source) for name in request.keep if name != ALL_COLUMNS]
+    named = [
+        require_column(name, available, source) for name in request.keep if name != ALL_COLUMNS
+    ]
     others = [name for name in available if ALL_COLUMNS in request.keep and name not in used]
     return list(dict.fromkeys(others + named))
 
@@ -102,13 +104,3 @@ def _option(role: str, request: Request) -> str:
     """Commands that read one source have one option for its audio."""
     alone = role == "clean" and "degraded" not in request.columns
     return "--audio-column" if alone else f"--{role}-column"
-
-
-def _named(name: str, available: Collection[str], source: str) -> str:
-    if name in available:
-        return name
-    found = [column for column in available if plain_name(column) == plain_name(name)]
-    if len(found) != 1:
-        others = f", only {', '.join(available)}" if available else ""
-        raise InputError(f"{source} has no column {name!r}{others}")
-    return found[0]
