@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from ..errors import InputError
 from .corpus_options import channel_option, metrics_option, pair_options, source_options
 from .options import seed_option
 
@@ -20,7 +21,7 @@ from .options import seed_option
 def bench(metrics: list[str], sample: int, seed: int, channel: Any, **source: Any) -> None:
     """Compare scores and speed with the references, on your files.
 
-    The reference is pystoi for STOI and ESTOI if it is installed, and else fastsimi.reference.
+    The reference is pystoi for STOI and ESTOI (the extra `bench`), and else fastsimi.reference.
     Both sides get the same decoded samples, unaligned, up to 60 s of each pair.
 
     \b
@@ -29,11 +30,16 @@ def bench(metrics: list[str], sample: int, seed: int, channel: Any, **source: An
       fastsimi bench pairs.csv -m stoi,ncm --sample 100
     """
     from ..corpus import find_pairs
-    from ..corpus.bench import compare_with_references
+    from ..corpus.bench import compare_with_references, lacking_references
     from ..files.screen import aligned
     from ..metrics.table import metric_names
 
     names, corpus = metric_names(metrics), find_pairs(**source)
+    if lacking := lacking_references(names):
+        advice = f"the reference of {', '.join(lacking)} is pystoi: pip install 'fastsimi[bench]'"
+        if not (names := tuple(name for name in names if name not in lacking)):
+            raise InputError(advice)
+        click.echo(f"Left out, as {advice}", err=True)
     table = [["metric", "reference", "pairs", "largest difference", "ms a pair", "speed-up"]]
     for found in compare_with_references(corpus, names, count=sample, channel=channel, seed=seed):
         table.append(

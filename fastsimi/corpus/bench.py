@@ -22,6 +22,8 @@ from .reading import Reader
 
 LONGEST = 60  # Seconds taken from each file: the references need gigabytes for an hour.
 
+_FROM_PYSTOI = ("stoi", "estoi")
+
 _Pair = tuple[Doubles, Doubles, int]
 
 
@@ -36,6 +38,11 @@ class Comparison(NamedTuple):
     reference_seconds: float
 
 
+def lacking_references(metrics: Sequence[str]) -> list[str]:
+    """Those of the metrics whose reference is not installed."""
+    return [name for name in metrics if name in _FROM_PYSTOI and not find_spec("pystoi")]
+
+
 def compare_with_references(
     corpus: Corpus, metrics: Sequence[str], *, count: int, channel: Channel = 0, seed: int = 0
 ) -> Iterator[Comparison]:
@@ -47,24 +54,16 @@ def compare_with_references(
         usable = [pair for pair in pairs if not np.isnan(ours(*pair)) and np.ptp(pair[1])]
         if not usable:
             raise InputError(f"none of the sampled pairs has a {name}: `fastsimi score` says why")
-        label, reference = _reference(name)
+        label = "pystoi" if name in _FROM_PYSTOI else "fastsimi.reference"
         scores, seconds = _timed(ours, usable)
         with warnings.catch_warnings(action="ignore"):
-            expected, reference_seconds = _timed(reference, usable)
+            expected, reference_seconds = _timed(METRICS[name].reference, usable)
         difference = float(np.abs(scores - expected).max())
         yield Comparison(name, label, len(usable), difference, seconds, reference_seconds)
 
 
 def _score(scorer: PairScorer, clean: Doubles, degraded: Doubles, fs: int) -> float:
     return float(scorer(Signal(clean, fs), Signal(degraded, fs))[scorer.metrics[0]])
-
-
-def _reference(name: str) -> tuple[str, Callable[[Doubles, Doubles, int], float]]:
-    if name in ("stoi", "estoi") and find_spec("pystoi"):
-        import pystoi
-
-        return "pystoi", partial(pystoi.stoi, extended=name == "estoi")
-    return "fastsimi.reference", METRICS[name].reference
 
 
 def _timed(score: Callable[..., float], pairs: list[_Pair]) -> tuple[Doubles, float]:
