@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+from textwrap import shorten
 
 import click
 
@@ -37,7 +38,7 @@ class _Commands(click.Group):
         except click.UsageError as error:
             message = error.format_message()
             if "extra argument" in message:  # As when the shell has expanded a wildcard.
-                message = f"{message:.100}: name a folder, or put a wildcard in quotes"
+                message = f"{shorten(message, 100)}: name a folder, or put a wildcard in quotes"
             raise _UserMistake(message) from error
 
 

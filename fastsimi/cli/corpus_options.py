@@ -57,6 +57,16 @@ metrics_option = click.option(
     help="Separated by commas. `fastsimi metrics` lists them.",
 )
 
+alignment_options = _together(
+    click.option("--align/--no-align", default=True, help="Remove a clear, constant delay."),
+    click.option(
+        "--length",
+        type=click.Choice(["strict", "trim", "pad"]),
+        default="strict",
+        help="If lengths differ by over 0.1 s: fail the pair (default), cut, or add zeros.",
+    ),
+)
+
 #: Named as the keywords of `find_pairs` and `find_recordings`.
 source_options = _together(
     click.option("--segments", type=INPUT_FILE, help="Kaldi segments, if not beside the list."),

@@ -9,6 +9,7 @@ import click
 from .corpus_options import Decorator, channel_option, source_options
 from .options import INPUT_FILE, NumberList, overwrite_option, seed_option
 from .scoring import FAILED_ROWS
+from .terminal import progress_bar
 
 
 def _numbers(flag: str, name: str, help: str) -> Decorator:
@@ -77,15 +78,13 @@ def mix(
       fastsimi mix clean/ -o test --room hall.wav
       fastsimi score test/manifest.csv --by condition
     """
-    from tqdm import tqdm
-
     from ..corpus import find_recordings, mix_corpus
     from ..stimuli import Design, Stft
 
     names = ("noises", "snrs_db", "criteria_db", "alphas", "rooms")
     design = Design(stft=stft and Stft(*stft), **{name: options.pop(name) for name in names})
     corpus = find_recordings(clean, clean=True, **options)
-    with tqdm(total=len(corpus), unit="file", leave=False, disable=None) as bar:
+    with progress_bar("file") as progress:
         mixed = mix_corpus(
             corpus,
             output,
@@ -93,7 +92,7 @@ def mix(
             channel=channel,
             seed=seed,
             overwrite=overwrite,
-            progress=lambda done, _: bar.update(done - bar.n),
+            progress=progress,
         )
     for key, reason in mixed.skipped.items():
         click.echo(f"Skipped {key}: {reason}", err=True)

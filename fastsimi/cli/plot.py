@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..errors import InputError, Unscorable
-from .corpus_options import channel_option
+from .corpus_options import alignment_options, channel_option
 from .options import INPUT_FILE, OUTPUT_FILE, check_outputs, overwrite_option
 
 
@@ -14,8 +14,7 @@ from .options import INPUT_FILE, OUTPUT_FILE, check_outputs, overwrite_option
 @click.argument("clean", type=INPUT_FILE)
 @click.argument("degraded", type=INPUT_FILE)
 @click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="A .png, .pdf or .svg file.")
-@click.option("--align/--no-align", default=True, help="Remove a clear delay, as score does.")
-@click.option("--length", type=click.Choice(["strict", "trim", "pad"]), default="strict")
+@alignment_options
 @channel_option
 @overwrite_option
 def plot(

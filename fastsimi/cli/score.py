@@ -4,19 +4,13 @@ from typing import Any
 
 import click
 
-from .corpus_options import corpus_options, metrics_option, pair_options
+from .corpus_options import alignment_options, corpus_options, metrics_option, pair_options
 from .scoring import run_corpus
 
 
 @click.command()
 @metrics_option
-@click.option("--align/--no-align", default=True, help="Remove a clear, constant delay.")
-@click.option(
-    "--length",
-    type=click.Choice(["strict", "trim", "pad"]),
-    default="strict",
-    help="If lengths differ by over 0.1 s: fail the row (default), cut, or add zeros.",
-)
+@alignment_options
 @pair_options
 @corpus_options
 def score(metrics: list[str], align: bool, length: Any, **options: Any) -> None:

@@ -3,15 +3,16 @@
 import gc
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from itertools import islice, starmap
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from ..errors import InputError
 from ..files.columns import split_names
+from .terminal import progress_bar, row_printer
 
 if TYPE_CHECKING:
     from ..corpus import Corpus, Summary
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 FAILED_ROWS = 1
 INTERRUPTED = 130
-_STYLES = {"s": ".2f", "ms": ".1f"}  # By the unit that ends the name of a column.
 _WORTH_SPAWNING = 5000  # Items. Without fork, each process takes a second or two to start.
 
 
@@ -43,7 +43,6 @@ def run_corpus(
     """Score `find(keep=..., **source)` under the options of `corpus_options`."""
     from ..corpus import Workers, score_corpus
     from ..corpus.job import row_columns
-    from ..corpus.pools import connect
 
     if mapping:
         from ..evaluation.mapping import MappedScorer, WordsMapping
@@ -53,6 +52,7 @@ def run_corpus(
     if "*" not in keep:
         keep = [*keep, *(name for name in split_names(by) if name.lower() not in own)]
     output = None if output in ("-", "/dev/stdout") else output
+    rows_on_screen = not output and sys.stdout.isatty()
     try:
         with ExitStack() as stack:
             corpus = find(keep=keep, **source)
@@ -69,10 +69,10 @@ def run_corpus(
                 workers=Workers(
                     count=workers,
                     processes=sys.platform == "linux" or len(corpus) >= _WORTH_SPAWNING,
-                    client=scheduler and stack.enter_context(connect(scheduler)),
+                    client=scheduler and stack.enter_context(_connect(scheduler)),
                     memory_gb=memory,
                 ),
-                progress=stack.enter_context(_progress_bar(rows_go_to_screen=not output)),
+                progress=stack.enter_context(progress_bar("row", wanted=not rows_on_screen)),
             )
     except KeyboardInterrupt:
         click.echo("Stopped." + " Pass --resume to go on." * bool(output), err=True)
@@ -89,50 +89,19 @@ def report(summary: "Summary", *, rows_on_stdout: bool) -> NoReturn:
 def _destination(output: str | None, corpus: "Corpus", scorer: "Scorer") -> Any:
     if output:
         return None if output == os.devnull else output
-    return _screen(corpus, scorer.metrics) if sys.stdout.isatty() else sys.stdout.buffer
+    return row_printer(corpus, scorer.metrics) if sys.stdout.isatty() else sys.stdout.buffer
 
 
-def _screen(corpus: "Corpus", metrics: Collection[str]) -> Callable[[dict[str, Any]], None]:
-    """Prints rows for the eye: lined up, rounded, and with the reason last."""
-    from ..files.screen import printable
-
-    widths: list[int] = []
-
-    def show(row: dict[str, Any]) -> None:
-        row["reason"] = row.pop("reason")
-        if not widths:
-            widths.append(max(3, *(len(item.key) for item in islice(corpus, 1000))))
-            widths.extend(max(len(name), 15 if name == "status" else 7) for name in list(row)[1:])
-            line(row)
-        line(starmap(text, row.items()))
-
-    def text(name: str, cell: object) -> str:
-        if isinstance(cell, float):
-            style = ".4f" if name in metrics else _STYLES.get(name.rpartition("_")[2], "g")
-            return format(cell, style) if cell == cell else "-"
-        return printable("" if cell is None else str(cell))
-
-    def line(cells: Iterable[str]) -> None:
-        click.echo("  ".join(map(str.ljust, cells, widths)).rstrip())
-
-    return show
-
-
-@contextmanager
-def _progress_bar(*, rows_go_to_screen: bool) -> Iterator[Callable[[int, int], None] | None]:
-    if not sys.stderr.isatty() or (rows_go_to_screen and sys.stdout.isatty()):
-        yield None
-        return
-    from tqdm import tqdm
-
-    tqdm.monitor_interval = 0  # No thread, since workers are forked.
-    with ExitStack() as stack:
-        bar = None
-
-        def show(done: int, total: int) -> None:
-            nonlocal bar
-            if bar is None:
-                bar = stack.enter_context(tqdm(total=total, initial=done, unit="row", leave=False))
-            bar.update(done - bar.n)
-
-        yield show
+def _connect(address: str) -> Any:
+    """A client of the Dask scheduler at this address."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask: pip install 'fastsimi[dask]'") from error
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
+    if not client.nthreads():
+        click.echo(f"The scheduler at {address} has no workers yet: waiting for one.", err=True)
+    return client

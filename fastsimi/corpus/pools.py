@@ -13,7 +13,6 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, Thre
 from contextlib import suppress
 from typing import Any
 
-from ..errors import InputError
 from .budget import MemoryBudget
 from .job import Entry, Job, Task
 
@@ -144,15 +143,3 @@ def _reuse_freed_memory() -> None:
         trim_threshold, mmap_threshold, mallopt = -1, -3, ctypes.CDLL(None).mallopt
         mallopt(mmap_threshold, 32 << 20)
         mallopt(trim_threshold, 64 << 20)
-
-
-def connect(address: str) -> Any:
-    """A client of the Dask scheduler at this address."""
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError("--scheduler needs Dask: pip install 'fastsimi[dask]'") from error
-    try:
-        return Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address}: {error}") from error

@@ -131,6 +131,25 @@ def test_a_terminal_gets_a_progress_bar_or_a_table(options, shown):
     os.close(terminal)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are workers forked")
+def test_workers_are_forked_before_the_command_has_any_thread():
+    program = (
+        "import os, fastsimi.cli;"
+        "os.register_at_fork(before=lambda: print('threads', len(os.listdir('/proc/self/task'))));"
+        "fastsimi.cli.main('score clean noisy -j 2 -o out.csv'.split())"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert set(re.findall(r"threads (\d+)", done.stdout)) == {"1"}
+
+
+def test_bench_without_pystoi_compares_the_other_metrics(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pystoi", None)
+    done = fastsimi("bench clean noisy")
+    assert [line.split()[0] for line in done.stdout.splitlines()] == ["metric", "simi"]
+    assert "stoi, estoi" in done.stderr
+    assert "fastsimi[bench]" in fastsimi("bench clean noisy -m stoi").stderr
+
+
 def test_bench_agrees_with_the_references(here):
     write(here / "noisy/b.wav", pair("b")[1] * 0)
     lines = [line.split() for line in fastsimi("bench clean noisy").stdout.splitlines()[1:]]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from fastsimi import InputError
+from fastsimi.cli.scoring import _connect
 from fastsimi.corpus import PairScorer, Workers, find_pairs, merge_parts, pools, score_corpus
 from tests.corpora import FASTSIMI, rows_of, write_manifest
 
@@ -118,6 +119,15 @@ def test_dask_gives_the_same_rows_though_a_worker_is_killed(here, monkeypatch):
     assert Path("dask.csv").read_bytes() == printed == Path("local.csv").read_bytes()
     assert len(pickled) == 1  # The scorer left this process once.
     assert max(known) <= 70
+
+
+def test_a_scheduler_without_workers_is_reported(capsys):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
+        _connect(cluster.scheduler_address).close()
+    assert "no workers yet" in capsys.readouterr().err
 
 
 def _counted(function, calls):
