@@ -163,11 +163,20 @@ def test_a_shared_clean_file_is_decoded_once(here, monkeypatch):
 
 def test_long_files_are_streamed_to_the_same_scores(here, monkeypatch):
     write(here / "noisy/b.wav", np.r_[np.zeros(480, np.int16), pair("b")[1]])
+    write(here / "noisy/c.wav", np.r_[np.zeros(2 * FS, np.int16), pair("c")[1]])
     whole = rows_of(find_pairs("clean", "noisy"))
+    assert [row["delay_ms"] for row in whole] == [0, 30, 2000]
     monkeypatch.setattr(reading, "LONG", 1000)
     monkeypatch.setattr(reading, "Signal", None)
     monkeypatch.setattr(fastsimi.files.decoder, "_BLOCK", 5000)
     assert rows_of(find_pairs("clean", "noisy"), workers=Workers(memory_gb=0.1)) == whole
+
+
+def test_a_pair_that_fails_for_its_delay_does_not_count_as_realigned(here):
+    write(here / "noisy/c.wav", np.r_[np.zeros(12800, np.int16), pair("c")[1][:-12800]])
+    summary = score_corpus(find_pairs("clean", "noisy"))
+    assert (summary.failures, summary.realigned) == ({"long_delay": 1}, 0)
+    assert "0.800 s late" in str(summary)
 
 
 def test_a_file_past_the_limit_is_refused_from_its_header(here):
