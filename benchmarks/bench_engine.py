@@ -12,7 +12,6 @@ import pytest
 import fastsimi
 from fastsimi.kernels.activity import active_starts
 from fastsimi.kernels.correlation import stoi_correlation
-from fastsimi.kernels.resample import resample
 from fastsimi.kernels.spectra import band_envelopes
 from fastsimi.metrics import stoi
 from fastsimi.signals import resampling
@@ -58,7 +57,14 @@ def batch_pystoi(clean, degraded, fs, extended):
 @pytest.mark.parametrize("who", ["fastsimi", "pystoi", "batch-pystoi"])
 @pytest.mark.parametrize(
     ("name", "fs"),
-    [("stoi", 8000), ("stoi", 44100), ("stoi", 48000), ("stoi", 16000), ("estoi", 16000)],
+    [
+        ("stoi", 8000),
+        ("stoi", 22050),
+        ("stoi", 44100),
+        ("stoi", 48000),
+        ("stoi", 16000),
+        ("estoi", 16000),
+    ],
 )
 def test_beside_pystoi(time_list, name, fs, who):
     function = {
@@ -105,12 +111,12 @@ def test_two_threads(time_list, who, threads):
 def test_single_call(timed, who):
     x, y = (next(s for s in signals if len(s) > 64000)[:64000] for signals in pairs(16000))
     plan, count = resampling.plan_resampling(16000, RATE), 4 * RATE
-    inputs = [(kernel_samples(s), resampling.output_buffer(count, plan)) for s in (x, y)]
+    inputs = [(kernel_samples(s), np.empty(count + plan.outputs, "f4")) for s in (x, y)]
     outputs = [out[:count] for _, out in inputs]
 
     def kernels():
         for samples, out in inputs:
-            resample(samples, 0, plan, out, count)
+            plan.kernel(samples, 0, plan.tables, out, count)
         starts = active_starts(outputs[0], SQUARED_WINDOW, stoi.DYNAMIC_RANGE_DB)
         bands = [band_envelopes(out, starts, stoi._FFT, stoi._BANDS, True) for out in outputs]
         return stoi_correlation(*bands)

@@ -56,18 +56,18 @@ def real_fft(size):
 
 def resampling_flops(fs):
     """For one output sample."""
-    plan = plan_resampling(fs, RATE)
-    if not plan.responses.size:
-        return 2 * np.count_nonzero(plan.taps) / plan.taps[:, 0].size
-    bins, bundles, inputs, bundle, _ = plan.responses.shape
-    outputs = bundles * bundle
-    two_stretches = (inputs + outputs) * complex_fft(bins) + 8 * bins * inputs * outputs
-    return two_stretches / (2 * plan.output_step)
+    plan = plan_resampling(fs, RATE).tables
+    if not plan.convolution.weights.size:
+        terms = plan.summaries.sources.size + plan.outputs.sources.size
+        return 2 * terms / (len(plan.outputs.bounds) - 1)
+    bins, inputs, outputs = plan.convolution.weights.shape
+    mixing = 4 * inputs * outputs + 2 * (inputs + outputs)
+    return ((inputs + outputs) * complex_fft(bins) + bins * mixing) / (2 * plan.cycles * outputs)
 
 
 def stages():
     """Each stage's name, and its seconds and floating-point operations for a pair."""
-    for fs in (8000, 44100, 48000, 16000):
+    for fs in (8000, 22050, 44100, 48000, 16000):
         clean, degraded = real_pairs(COUNT, fs)
         seconds = seconds_each(lambda x, fs=fs: Signal(x, fs).at(RATE), clean + degraded)
         outputs = np.mean([len(x) for x in clean]) * RATE / fs
@@ -89,8 +89,8 @@ def stages():
         return Simi().of_envelopes(x, y, np.arange(x.shape[1]))
 
     correlations = [
-        ("STOI's correlations", stoi_correlation, SEGMENT * 17),
-        ("ESTOI's correlations", estoi_correlation, SEGMENT * 26),
+        ("STOI's correlations", stoi_correlation, SEGMENT * 16),
+        ("ESTOI's correlations", estoi_correlation, SEGMENT * 22),
     ]
     for name, bands, range_db, size, last_stages in (
         ("STOI", stoi_bands, 40.0, 512, correlations),

@@ -1,4 +1,4 @@
-"""Numba nopython code: arrays in, arrays out, with no files, messages or policy.
+"""Numba code with its tables and buffers: arrays in, arrays out, and no files, messages or policy.
 
 Nothing here checks its arguments or its bounds, so call it through `fastsimi`.
 """

@@ -10,9 +10,12 @@ import numpy as np
 
 from .arrays import Doubles, Floats, Indices
 from .jit import inline, routine
+from .prefetch import Prefetcher, advance
 from .vector import LANES, Vector, broadcast, load, store
 
 POINT = 2 * LANES
+_PART = 256 * POINT
+_ROOT_HALF = 0.5**0.5
 
 Complex = tuple[Vector, Vector]
 
@@ -31,7 +34,7 @@ def unit_circle(turns: Doubles) -> Floats:
 
 @functools.cache
 def plan_fft(size: int) -> Fft:
-    """Tables for `size` points, a power of two from 8 up."""
+    """Tables for `size` points, a power of two from 16 up."""
     bits = size.bit_length() - 1
     spans = [size >> shift for shift in range(0, bits - 2, 2)]
     turns = np.concatenate([np.outer(np.arange(span // 4) / span, [1, 2, 3]) for span in spans])
@@ -85,10 +88,33 @@ def _store_rotated(
 
 
 @inline
+def _store_pair(data: Floats, at: int, even: Complex, odd: Complex, gain: float) -> None:
+    store_point(data, at, (even[0] + odd[0] * gain, even[1] + odd[1] * gain))
+    store_point(data, at + POINT, (even[0] - odd[0] * gain, even[1] - odd[1] * gain))
+
+
+@inline
+def _last_eight(data: Floats, at: int) -> None:
+    """Transform eight neighbours, which saves a pass where the size is an odd power of two."""
+    even = _butterfly(data, at, 2 * POINT)
+    zero, (ar, ai), (br, bi), (cr, ci) = _butterfly(data, at + POINT, 2 * POINT)
+    _store_pair(data, at, even[0], zero, 1.0)
+    _store_pair(data, at + 2 * POINT, even[2], (bi, -br), 1.0)
+    _store_pair(data, at + 4 * POINT, even[1], (ar + ai, ai - ar), _ROOT_HALF)
+    _store_pair(data, at + 6 * POINT, even[3], (cr - ci, cr + ci), -_ROOT_HALF)
+
+
+@inline
 def transform(data: Floats, start: int, plan: Fft) -> None:
     """Transform the points from float `start` in place, leaving bin k at `plan.slots[k]`."""
+    transform_prefetching(data, start, plan, (_anywhere(data), 0))
+
+
+@inline
+def transform_prefetching(data: Floats, start: int, plan: Fft, ahead: Prefetcher) -> Prefetcher:
+    """The same, with one step of `ahead` at each butterfly."""
     size = plan.slots.size * POINT
-    _remaining_passes(data, start, start + size, size >> 2, plan.twiddles, 0)
+    return _remaining_passes(data, start, start + size, size >> 2, plan.twiddles, 0, ahead)
 
 
 @inline
@@ -99,31 +125,45 @@ def transform_padded(data: Floats, plan: Fft) -> None:
     for i in range(quarter):
         bins = _padded_butterfly(data, i * POINT, gap)
         _store_rotated(data, i * POINT, gap, bins, plan.twiddles, 6 * i)
-    _remaining_passes(data, 0, 4 * gap, gap >> 2, plan.twiddles, 6 * quarter)
+    _remaining_passes(data, 0, 4 * gap, gap >> 2, plan.twiddles, 6 * quarter, (_anywhere(data), 0))
+
+
+@inline
+def _anywhere(data: Floats) -> int:
+    return int(np.intp(data.ctypes.data))
 
 
 @routine
 def _remaining_passes(
-    data: Floats, start: int, stop: int, gap: int, twiddles: Floats, table: int
-) -> None:
-    while gap > POINT:
-        block = start
-        while block < stop:
-            at, turn = block, table
-            while at < block + gap:
-                _store_rotated(data, at, gap, _butterfly(data, at, gap), twiddles, turn)
-                at, turn = at + POINT, turn + 6
-            block += 4 * gap
-        gap, table = gap >> 2, table + 6 * (gap // POINT)
-    if gap == POINT:
-        for at in range(start, stop, 4 * POINT):
-            zero, one, two, three = _butterfly(data, at, POINT)
-            store_point(data, at, zero)
-            store_point(data, at + POINT, two)
-            store_point(data, at + 2 * POINT, one)
-            store_point(data, at + 3 * POINT, three)
-    else:
-        for at in range(start, stop, 2 * POINT):
-            (ar, ai), (br, bi) = load_point(data, at), load_point(data, at + POINT)
-            store_point(data, at, (ar + br, ai + bi))
-            store_point(data, at + POINT, (ar - br, ai - bi))
+    data: Floats,
+    start: int,
+    stop: int,
+    widest: int,
+    twiddles: Floats,
+    table: int,
+    ahead: Prefetcher,
+) -> Prefetcher:
+    """Depth first, so that each part is finished while it is in the cache."""
+    for part in range(start, stop, _PART):
+        end, gap, turns = min(part + _PART, stop), widest, table
+        while gap > 2 * POINT:
+            block = part
+            while block < end and (block - start) & (4 * gap - 1) == 0:
+                at, turn = block, turns
+                while at < block + gap:
+                    _store_rotated(data, at, gap, _butterfly(data, at, gap), twiddles, turn)
+                    at, turn, ahead = at + POINT, turn + 6, advance(ahead)
+                block += 4 * gap
+            gap, turns = gap >> 2, turns + 6 * (gap // POINT)
+        if gap == POINT:
+            for at in range(part, end, 4 * POINT):
+                zero, one, two, three = _butterfly(data, at, POINT)
+                store_point(data, at, zero)
+                store_point(data, at + POINT, two)
+                store_point(data, at + 2 * POINT, one)
+                store_point(data, at + 3 * POINT, three)
+                ahead = advance(ahead)
+        else:
+            for at in range(part, end, 8 * POINT):
+                _last_eight(data, at)
+    return ahead

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .arrays import Doubles, Floats
 from .jit import inline, kernel, routine
+from .prefetch import Memory
 from .vector import (
     LANES,
     Vector,
@@ -110,8 +111,7 @@ def read_samples(samples: Samples, first: int, count: int, out: Floats) -> Exten
 
 
 @inline
-def locate_samples(samples: Samples, first: int, count: int) -> tuple[int, int]:
-    """The address of some samples and their size in bytes, for prefetching."""
+def locate_samples(samples: Samples, first: int, count: int) -> Memory:
     if samples.floats.size:
         return int(np.intp(samples.floats.ctypes.data)) + 4 * first, 4 * count
     if samples.doubles.size:

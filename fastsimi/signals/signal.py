@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from ..errors import InputError, Unscorable
 from ..kernels.arrays import Floats
+from ..kernels.buffers import empty_floats
 from ..kernels.jit import with_fixed_types
-from ..kernels.resample import resample
 from ..kernels.samples import Extent, Samples, copy_samples
-from .resampling import output_buffer, plan_resampling, resampled_length
+from .resampling import plan_resampling, resampled_length
 
 MIN_RATE = 8_000
 MAX_RATE = 192_000
@@ -23,7 +23,7 @@ MAX_SECONDS = 6 * 3600
 
 Result = TypeVar("Result")
 
-_resample = with_fixed_types(resample)
+_copy_samples = with_fixed_types(copy_samples)
 _SCAN_BLOCK = 4096
 _FIELDS = {np.dtype(kind): field for field, kind in enumerate(("f4", "f8", "i2"))}
 _NO_SAMPLES: list[NDArray[Any]] = [np.frombuffer(b"", dtype) for dtype in _FIELDS]
@@ -162,13 +162,11 @@ class Signal:
         samples = kernel_samples(self._samples)
         if rate is None or rate == self.fs:
             count = self.length if rate else 0
-            out = np.empty(count or _SCAN_BLOCK, np.float32)
-            low, high = copy_samples(samples, out)
+            out = empty_floats(count or _SCAN_BLOCK)
+            low, high = _copy_samples(samples, out)
         else:
-            plan = plan_resampling(self.fs, rate)
             count = resampled_length(self.length, self.fs, rate)
-            out = output_buffer(count, plan)
-            low, high = _resample(samples, 0, plan, out, count)
+            out, (low, high) = plan_resampling(self.fs, rate)(samples, 0, count)
         if not 2.0**-80 < max(high, -low) < 2.0**80 and self._rescale():
             return self._read(rate)
         return out[:count], (low, high)

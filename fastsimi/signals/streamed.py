@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.arrays import Floats
-from ..kernels.resample import STRETCHES, resample
 from ..kernels.samples import Extent, copy_samples
 from .frames import RATE
-from .resampling import output_buffer, plan_resampling, resampled_length
+from .resampling import plan_resampling, resampled_length
 from .signal import MAX_SECONDS, Signal, kernel_samples, too_long
 
 ReadBlocks = Callable[[], Iterable[NDArray[Any]]]
@@ -86,19 +85,12 @@ class StreamedSignal(Signal):
 def _resampled(blocks: Iterable[Floats], fs: int, rate: int) -> Iterator[Floats]:
     """Resample in the same groups as the kernel takes on a whole signal, so the bits agree."""
     plan = plan_resampling(fs, rate)
-    group_in, group_out = STRETCHES * plan.input_step, STRETCHES * plan.output_step
-    lookahead = len(plan.direct.inputs) - plan.input_step - plan.lead
+    lead = plan.tables.lead
     pending, first = np.empty(0, np.float32), 0
-
-    def run(count: int) -> Floats:
-        out = output_buffer(count, plan)
-        resample(kernel_samples(pending), first, plan, out, count)
-        return out[:count]
-
     for block in blocks:
         pending = np.concatenate([pending, block])
-        groups = (len(pending) - first - lookahead) // group_in
+        groups = (len(pending) - first - plan.lookahead) // plan.inputs
         if groups > 0:
-            yield run(groups * group_out)
-            pending, first = pending[first + groups * group_in - plan.lead :], plan.lead
-    yield run(resampled_length(len(pending) - first, fs, rate))
+            yield plan(kernel_samples(pending), first, groups * plan.outputs)[0]
+            pending, first = pending[first + groups * plan.inputs - lead :], lead
+    yield plan(kernel_samples(pending), first, resampled_length(len(pending) - first, fs, rate))[0]

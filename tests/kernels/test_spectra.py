@@ -11,7 +11,8 @@ def plain_envelopes(frames, size, weights):
 
 
 @pytest.mark.parametrize(
-    ("length", "size"), [(16, 16), (24, 32), (256, 256), (256, 512), (480, 2048)]
+    ("length", "size"),
+    [(24, 32), (32, 64), (64, 64), (256, 256), (256, 512), (480, 1024), (480, 2048), (2904, 4096)],
 )
 @pytest.mark.parametrize("count", [0, 1, 7, 8, 9, 17])
 def test_every_bin_agrees_with_numpy(length, size, count):

@@ -17,6 +17,11 @@ CHANGES = [(fs, 10000) for fs in RATES] + [
     (48000, 16000),
     (11025, 8000),
     (8040, 8000),
+    (24000, 16000),
+    (44100, 16000),
+    (16000, 20000),
+    (20000, 8000),
+    (14000, 10000),
 ]
 
 
@@ -33,29 +38,42 @@ def assert_matches_scipy(samples, fs, rate):
 @pytest.mark.parametrize(("fs", "rate"), CHANGES)
 def test_lengths_around_every_boundary_agree_with_scipy(fs, rate):
     plan = plan_resampling(fs, rate)
-    group = STRETCHES * plan.input_step
-    edges = [
-        8,
-        32,
-        plan.input_step,
-        group // 4,
-        group // 2,
-        group - plan.lead,
-        group,
-        group + plan.lead,
-        2 * group,
-    ]
+    group, lead, cycle = plan.inputs, plan.tables.lead, plan.tables.cycle
+    # The last group's stretches grow a cycle at a time, and are convolved once they are long.
+    shortened = STRETCHES * cycle * np.array([1, 2, 3, 2 * plan.tables.cycles // 5 + 1])
+    edges = [8, 32, group // STRETCHES, *shortened, group - lead, group, group + lead]
+    edges += [group + shortened[-1], 2 * group + plan.lookahead]
     for i, length in enumerate(edge + offset for edge in edges for offset in (-1, 0, 1)):
         assert_matches_scipy(noise(length, ["f4", "f8", "i2", "f8"][i % 4]), fs, rate)
 
 
-@pytest.mark.parametrize("fs", [8001, 44101, *np.random.default_rng(0).integers(320, 7680, 8) * 25])
+ODD_RATES = [8001, 9999, 10001, 44056, 44101, 191999]
+
+
+@pytest.mark.parametrize("fs", [*ODD_RATES, *np.random.default_rng(0).integers(320, 7680, 12) * 25])
 def test_odd_rates_agree_with_scipy(fs):
-    for seconds in (0.5, 4.1, 9) if fs == 8001 else (0.5,):
-        assert_matches_scipy(noise(int(fs * seconds)), int(fs), 10000)
+    assert_matches_scipy(noise(int(fs) // 2), int(fs), 10000)
 
 
-@pytest.mark.parametrize("fs", [8000, 16000, 44100, 48000])
+@pytest.mark.parametrize(("fs", "rate"), [(8001, 10000), (11026, 8000), (22048, 10000)])
+def test_lengths_around_the_parts_of_a_long_cycle_agree_with_scipy(fs, rate):
+    knots = plan_resampling(fs, rate).tables
+    edges = [2, knots.lead, *knots.first_inputs[1:], 2 * knots.cycle + knots.first_inputs[1]]
+    for i, length in enumerate(edge + offset for edge in edges for offset in (-1, 0, 2)):
+        assert_matches_scipy(noise(length, ["f4", "f8", "i2", "f8"][i % 4]), fs, rate)
+
+
+@pytest.mark.parametrize("fs", [11025, 22050, 44100, 44101, 88200])
+def test_every_tap_is_right_down_to_the_last(fs):
+    """Noise would hide an error in the faint taps, which summaries and knots approximate."""
+    samples = np.zeros(4 * fs, "f4")
+    samples[:: fs // 97] = 1
+    found, expected = Signal(samples, fs).at(10000), resample(samples, fs, 10000)
+    np.testing.assert_allclose(found, expected, atol=6e-7 * expected.max())
+    np.testing.assert_array_equal(found[np.abs(expected) > 1e-9] == 0, False)
+
+
+@pytest.mark.parametrize("fs", [8000, 16000, 22050, 44100, 44101, 48000])
 def test_digital_silence_stays_exactly_silent(fs):
     samples = noise(2 * fs)
     samples[fs // 2 : fs] = 0
@@ -64,7 +82,7 @@ def test_digital_silence_stays_exactly_silent(fs):
     assert not Signal(samples, fs).at(10000)[silent].any()
 
 
-@pytest.mark.parametrize("rate", [None, 10000, 16000])
+@pytest.mark.parametrize("rate", [None, 10000, 10001, 11025, 16000])
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
 def test_one_bad_sample_is_found_wherever_it_lies(rate, bad):
     for position in [*range(40), 4095, 4096, 6271, 6272, *range(12960, 13001)]:
@@ -79,7 +97,7 @@ def in_blocks(samples, fs, seed):
     return StreamedSignal(lambda: np.split(samples, [0, 3, *(edges + 3)]), fs)
 
 
-@pytest.mark.parametrize("fs", [8000, 10000, 16000, 44100, 48000])
+@pytest.mark.parametrize("fs", [8000, 10000, 16000, 22050, 44100, 44101, 48000])
 @pytest.mark.parametrize("dtype", ["i2", "f8"])
 def test_streaming_gives_the_same_bits(fs, dtype):
     samples = noise(3 * fs + 17, dtype)

@@ -1,0 +1,85 @@
+"""Resampling with pystoi's filter, by whichever method suits the two rates."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...kernels.arrays import Floats
+from ...kernels.buffers import empty_floats
+from ...kernels.convolution import BINS
+from ...kernels.fft import POINT
+from ...kernels.interpolation import Interpolator, interpolate
+from ...kernels.jit import with_fixed_types
+from ...kernels.resample import STRETCHES, Layout, Resampler, resample
+from ...kernels.samples import Extent, Samples
+from ...kernels.sums import BUNDLE
+from ...kernels.vector import LANES
+from .direct import plan_direct
+from .knots import plan_knots
+from .lowpass import Lowpass
+from .spectral import NO_CONVOLUTION, plan_spectral
+
+# A cycle's outputs times its inputs, beyond which its taps are interpolated.
+_LARGEST_CYCLE = 500_000
+# Fast convolution pays while a stretch is not mostly overlap.
+_FEWEST_CONVOLVED_CYCLES = 24
+# Outputs in a stretch: enough that neighbours share little, few enough to stay in the cache.
+_DIRECT_STRETCH = 300
+
+_resample, _interpolate = with_fixed_types(resample), with_fixed_types(interpolate)
+
+
+class Resampling(NamedTuple):
+    """One change of rate. It works in groups, whose bits do not depend on where a call begins."""
+
+    kernel: Callable[[Samples, int, Any, Floats, int], Extent]
+    tables: Resampler | Interpolator
+    #: The samples in a group, and the inputs that it may read past its end.
+    inputs: int
+    outputs: int
+    lookahead: int
+
+    def __call__(self, samples: Samples, first: int, count: int) -> tuple[Floats, Extent]:
+        """`count` outputs, the first at the instant of input `first`, and the inputs' extent."""
+        out = empty_floats(count + -count % self.outputs)
+        return out[:count], self.kernel(samples, first, self.tables, out, count)
+
+
+@functools.lru_cache(maxsize=16)
+def plan_resampling(fs: int, rate: int) -> Resampling:
+    lowpass = Lowpass(fs, rate)
+    phases = math.lcm(lowpass.up, BUNDLE)
+    cycle = phases * lowpass.down // lowpass.up
+    if phases * cycle > _LARGEST_CYCLE:
+        knots = plan_knots(lowpass)
+        return Resampling(_interpolate, knots, lowpass.down, lowpass.up, knots.taps.shape[1])
+
+    direct = plan_direct(lowpass, phases, cycle)
+    cycles = (BINS * cycle - direct.first_rows) // cycle + 1
+    if phases == BUNDLE and cycles >= _FEWEST_CONVOLVED_CYCLES:
+        convolution, spectral = plan_spectral(lowpass, cycle, cycles)
+    else:
+        (convolution, spectral), cycles = NO_CONVOLUTION, math.ceil(_DIRECT_STRETCH / phases)
+    used = (cycles - 1) * cycle + direct.first_rows
+    later, row = np.divmod(np.arange(used + -used % LANES), cycle)
+    slots = later * direct.outputs.source_stride + row * POINT
+    tables = Resampler(
+        lead=lowpass.lead,
+        cycle=cycle,
+        cycles=cycles,
+        direct=Layout(slots, np.arange(cycles * phases) * POINT),
+        convolution=convolution,
+        spectral=spectral,
+        **direct._asdict(),
+    )
+    lookahead = max(len(slots), len(spectral.inputs)) - cycles * cycle - lowpass.lead
+    return Resampling(
+        _resample, tables, STRETCHES * cycles * cycle, STRETCHES * cycles * phases, lookahead
+    )
+
+
+def resampled_length(length: int, fs: int, rate: int) -> int:
+    return -(-length * rate // fs)

@@ -1,0 +1,43 @@
+"""The filter as a mixing of spectra, for a cycle of `BUNDLE` outputs."""
+
+import numpy as np
+
+from ...kernels.convolution import BINS, PHASE_STRIDE, Convolution
+from ...kernels.fft import POINT, plan_fft, unit_circle
+from ...kernels.resample import Layout
+from ...kernels.sums import BUNDLE
+from .lowpass import Lowpass
+
+_HALF_TURNS = np.arange(BINS) / (2 * BINS)
+_NO_SLOTS = np.empty(0, np.int64)
+
+NO_CONVOLUTION = (
+    Convolution(np.empty((BINS, 0, BUNDLE), np.float32), unit_circle(_HALF_TURNS), plan_fft(BINS)),
+    Layout(_NO_SLOTS, _NO_SLOTS),
+)
+
+
+def plan_spectral(lowpass: Lowpass, cycle: int, cycles: int) -> tuple[Convolution, Layout]:
+    """For `cycles` cycles of `cycle` inputs. Phases count both ways from a cycle's first output."""
+    pairs = (cycle - 1) // 2
+    lags = np.fft.fftfreq(BINS, 1 / BINS)[:, None, None]
+    phases = np.arange(cycle)[:, None] - pairs
+    # The responses of the outputs before the middle one are the conjugates of those after it.
+    ticks = (lags * cycle - phases) * lowpass.up + np.arange(BUNDLE // 2 + 1) * lowpass.down
+    responses = np.fft.fft(lowpass.taps(ticks), axis=0) / BINS
+    terms = [responses[:, pairs]]
+    for pair in range(1, pairs + 1):
+        late, early = responses[:, pairs + pair], responses[:, pairs - pair]
+        terms += [(late + early) / 2, (late - early) / 2j]
+    if cycle % 2 == 0:
+        terms.append(responses[:, -1] * np.exp(2j * np.pi * _HALF_TURNS)[:, None])
+    mixed = np.stack(terms, axis=1)
+    weights = np.concatenate([mixed.real, mixed.imag[..., 1:]], axis=2).astype(np.float32)
+    convolution = NO_CONVOLUTION[0]._replace(weights=weights)
+
+    read, input_phase = np.divmod(np.arange(BINS * cycle) - lowpass.lead + pairs, cycle)
+    made, output_phase = np.divmod(np.arange(cycles * BUNDLE) + BUNDLE // 2, BUNDLE)
+    return convolution, Layout(
+        input_phase * PHASE_STRIDE + read % BINS * POINT,
+        output_phase * PHASE_STRIDE + convolution.fft.slots[-made],
+    )

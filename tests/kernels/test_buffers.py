@@ -1,0 +1,10 @@
+import pytest
+
+from fastsimi.kernels.buffers import empty_floats
+
+
+@pytest.mark.parametrize("shape", [(0,), (15, 0), (2**19 - 1,), (2**19,), (15, 40001)])
+def test_buffers_have_their_shape_and_large_ones_start_on_a_huge_page(shape):
+    buffer = empty_floats(*shape)
+    assert (buffer.shape, buffer.dtype, buffer.flags.carray) == (shape, "f4", True)
+    assert buffer.nbytes < 2**21 or buffer.ctypes.data % 2**21 == 0

@@ -1,0 +1,24 @@
+import numba
+import numpy as np
+import pytest
+
+from fastsimi.kernels.fft import plan_fft, transform, transform_padded
+
+
+@numba.njit
+def run(data, plan, padded):
+    if padded:
+        transform_padded(data, plan)
+    else:
+        transform(data, 0, plan)
+
+
+@pytest.mark.parametrize("padded", [False, True])
+@pytest.mark.parametrize("bits", range(4, 15))
+def test_every_size_agrees_with_numpy(bits, padded):
+    size = 2**bits
+    data = np.random.default_rng(bits).standard_normal((size, 2, 8)).astype("f4")
+    expected = np.fft.fft((data[:, 0] + 1j * data[:, 1].astype("f8"))[: size >> padded], size, 0)
+    run(data.ravel(), plan_fft(size), padded)
+    found = data[plan_fft(size).slots // 16]
+    np.testing.assert_allclose(found[:, 0] + 1j * found[:, 1], expected, atol=2e-6 * size**0.5)
