@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Doubles, Floats, Indices
+from .buffers import empty_floats
 from .elementary import log
 from .fft import POINT, Complex
-from .jit import inline, kernel, routine
+from .jit import inline, kernel, routine, with_fixed_types
 from .spectra import Bands, RealFft, bin_pair, pool, transform_frames
 from .vector import (
     LANES,
@@ -25,8 +26,9 @@ from .vector import (
     widen,
 )
 
-# The second pass needs the degraded spectra again. Beyond this many floats they are recomputed.
-KEPT_POWERS = 1 << 22
+# The second pass needs the degraded spectra again. Those that fit in this many floats, or in as
+# many as the signal has, are kept, and the rest are recomputed.
+KEPT_POWERS = 1 << 24
 # Sums move from floats to doubles after this many terms.
 _FLOAT_TERMS = 256
 # Each bin sums the real and imaginary parts of X conj(Y), then |X|^2 and |Y|^2.
@@ -166,7 +168,6 @@ def _transmission_index(powers: Floats, bands: Bands, weights: Floats, band: int
     return minimum(maximum(log(ratio) * _PER_NEPER + 0.5, 0.0), 1.0)
 
 
-@kernel
 def coherence_index(
     clean: Floats, degraded: Floats, energies: Doubles, frames: Indices, plan: Analysis, bif: bool
 ) -> tuple[float, float]:
@@ -174,11 +175,25 @@ def coherence_index(
 
     `energies` are those of all the degraded signal's frames.
     """
+    groups, row = -(-len(frames) // LANES), (plan.bins + _PADDING) * LANES
+    kept = min(groups, max(KEPT_POWERS, len(degraded)) // row)
+    return _indices(clean, degraded, energies, frames, plan, bif, empty_floats(kept + 1, row))
+
+
+@with_fixed_types
+@kernel
+def _indices(
+    clean: Floats,
+    degraded: Floats,
+    energies: Doubles,
+    frames: Indices,
+    plan: Analysis,
+    bif: bool,
+    powers: Floats,
+) -> tuple[float, float]:
     points, bands = plan.fft.half.slots.size, plan.importance.size
-    groups, row = (frames.size + LANES - 1) // LANES, (plan.bins + _PADDING) * LANES
-    kept = min(groups, KEPT_POWERS // row)
+    groups, kept, row = (frames.size + LANES - 1) // LANES, len(powers) - 1, powers.shape[1]
     x, y = np.empty(points * POINT, np.float32), np.empty(points * POINT, np.float32)
-    powers = np.empty((kept + 1, row), np.float32)
     powers[:, plan.bins * LANES :] = 0.0
     amplitudes = np.ones((groups if bif else 1, bands * LANES), np.float32)
     sums = np.zeros(plan.bins * _PRODUCTS * LANES, np.float32)

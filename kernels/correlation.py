@@ -1,10 +1,13 @@
-"""STOI's and ESTOI's correlations over sliding segments, eight segments at once."""
+"""STOI's and ESTOI's correlations over sliding segments, eight segments at once.
+
+Moments are measured from the first of their values, so that one pass gives a variance without
+cancellation, and exactly 0 for a constant.
+"""
 
 import numpy as np
 
 from .arrays import Floats
 from .jit import inline, kernel, routine
-from .samples import fill_zeros
 from .vector import (
     LANES,
     Vector,
@@ -20,27 +23,48 @@ from .vector import (
 )
 
 SEGMENT = 30
+#: Segments copied at a time, so that a long recording's copy stays in the cache.
+CHUNK = 128
 
+_WIDTH = CHUNK + 4 * LANES
 _CLIP = 1.0 + 10.0 ** (15.0 / 20.0)
 # A variance this small beside the mean square is the rounding error of floats.
 _FLAT = 1e-12
 _TINY = 1e-36
 
+#: The sums of x, y, x^2, y^2 and xy.
+_Moments = tuple[Vector, Vector, Vector, Vector, Vector]
+
 
 @routine
-def _join(clean: Floats, degraded: Floats, out: Floats) -> None:
-    """Copy both signals' envelopes, and pad them for the spare lanes of the last segments."""
-    for i in range(0, clean.size, LANES):
-        at = min(i, clean.size - LANES)
-        store(out, at, load(clean, at))
-        store(out, clean.size + at, load(degraded, at))
-    fill_zeros(out, 2 * clean.size, out.size)
+def _stage(clean: Floats, degraded: Floats, first: int, out: Floats) -> int:
+    """Copy a chunk into rows that alternate clean and degraded, and count its segments."""
+    bands, frames = clean.shape
+    width = min(frames - first, CHUNK + SEGMENT - 1)
+    for band in range(bands):
+        source, row = band * frames + first, 2 * band * _WIDTH
+        for start in range(0, width, LANES):
+            i = min(start, width - LANES)
+            store(out, row + i, load(clean, source + i))
+            store(out, row + _WIDTH + i, load(degraded, source + i))
+    return width - SEGMENT + 1
 
 
 @inline
-def _ratio(numerator: Vector, denominator: Vector, least: Vector | float) -> Vector:
-    """The quotient, or 0 where the denominator does not exceed `least`."""
-    return where_greater(denominator, least, numerator / denominator, 0.0)
+def _no_moments() -> _Moments:
+    return splat(0.0), splat(0.0), splat(0.0), splat(0.0), splat(0.0)
+
+
+@inline
+def _include(sums: _Moments, x: Vector, y: Vector) -> _Moments:
+    return sums[0] + x, sums[1] + y, sums[2] + x * x, sums[3] + y * y, sums[4] + x * y
+
+
+@inline
+def _centred(sums: _Moments, share: Vector) -> tuple[Vector, Vector, Vector]:
+    """The sums of x^2, y^2 and xy about the means. `share` is one over the count."""
+    x, y, xx, yy, xy = sums
+    return xx - x * share * x, yy - y * share * y, xy - x * share * y
 
 
 @inline
@@ -49,107 +73,90 @@ def _sum_of_segments(scores: Vector, remaining: int) -> float:
 
 
 @inline
-def _mean_and_energy(envelopes: Floats, at: int) -> tuple[Vector, Vector]:
-    sum_a = sum_b = energy_a = energy_b = splat(0.0)
-    for i in range(SEGMENT // 2):
-        a, b = load(envelopes, at + 2 * i), load(envelopes, at + 2 * i + 1)
-        sum_a, sum_b, energy_a, energy_b = sum_a + a, sum_b + b, energy_a + a * a, energy_b + b * b
-    return (sum_a + sum_b) * (1.0 / SEGMENT), energy_a + energy_b
+def _energy(rows: Floats, at: int) -> Vector:
+    """In three sums, so that no addition waits for the one before."""
+    a = b = c = splat(0.0)
+    for third in range(SEGMENT // 3):
+        i = at + 3 * third
+        x, y, z = load(rows, i), load(rows, i + 1), load(rows, i + 2)
+        a, b, c = a + x * x, b + y * y, c + z * z
+    return a + b + c
 
 
 @inline
-def _clip(envelopes: Floats, x_at: int, y_at: int, gain: Vector) -> Vector:
-    return minimum(load(envelopes, y_at) * gain, load(envelopes, x_at) * _CLIP)
-
-
-@inline
-def _clipped_correlation(envelopes: Floats, x_at: int, y_at: int, clipped: Floats) -> Vector:
-    """Even and odd frames have sums of their own, so that no addition waits for the one before."""
-    x_mean, x_energy = _mean_and_energy(envelopes, x_at)
-    _, y_energy = _mean_and_energy(envelopes, y_at)
-    gain = where_greater(y_energy, _TINY, sqrt(x_energy) / sqrt(y_energy), 0.0)
-    even = odd = splat(0.0)
-    for pair in range(SEGMENT // 2):
-        i = 2 * pair
-        a = _clip(envelopes, x_at + i, y_at + i, gain)
-        b = _clip(envelopes, x_at + i + 1, y_at + i + 1, gain)
-        store(clipped, i * LANES, a)
-        store(clipped, (i + 1) * LANES, b)
-        even, odd = even + a, odd + b
-    y_mean = (even + odd) * (1.0 / SEGMENT)
-    xx = yy = xy = odd_xx = odd_yy = odd_xy = splat(0.0)
-    for pair in range(SEGMENT // 2):
-        i = 2 * pair
-        x, y = load(envelopes, x_at + i) - x_mean, load(clipped, i * LANES) - y_mean
-        xx, yy, xy = xx + x * x, yy + y * y, xy + x * y
-        x, y = load(envelopes, x_at + i + 1) - x_mean, load(clipped, (i + 1) * LANES) - y_mean
-        odd_xx, odd_yy, odd_xy = odd_xx + x * x, odd_yy + y * y, odd_xy + x * y
-    xx, yy, xy = xx + odd_xx, yy + odd_yy, xy + odd_xy
-    # Relative to the energy, so that the product neither overflows nor vanishes.
-    scale = _ratio(splat(1.0), x_energy, _TINY)
-    return _ratio(xy * scale, sqrt((xx * scale) * (yy * scale)), _TINY)
+def _clipped_correlation(rows: Floats, at: int, gain: Vector) -> Vector:
+    x_origin = load(rows, at)
+    y_origin = minimum(load(rows, at + _WIDTH) * gain, x_origin)
+    sums = _no_moments()
+    for i in range(1, SEGMENT):
+        x = load(rows, at + i)
+        y = minimum(load(rows, at + _WIDTH + i) * gain, x)
+        sums = _include(sums, x - x_origin, y - y_origin)
+    xx, yy, xy = _centred(sums, splat(1.0 / SEGMENT))
+    # Two roots, so that the product neither overflows nor vanishes.
+    return where_greater(minimum(xx, yy), _TINY, xy / (sqrt(xx) * sqrt(yy)), 0.0)
 
 
 @kernel
+def _correlate(clean: Floats, degraded: Floats, terms: Floats) -> float:
+    """The mean of STOI's terms. They are also written to `terms`, unless that is empty."""
+    bands, segments = len(clean), clean.shape[1] - SEGMENT + 1
+    rows, gains = np.zeros(2 * bands * _WIDTH, np.float32), np.empty(CHUNK, np.float32)
+    score = 0.0
+    for first in range(0, segments, CHUNK):
+        count = _stage(clean, degraded, first, rows)
+        for band in range(bands):
+            row = 2 * band * _WIDTH
+            for i in range(0, count, LANES):
+                x, y = _energy(rows, row + i), _energy(rows, row + _WIDTH + i)
+                # No correlation sees a scale, so the clean envelope itself can be the ceiling.
+                store(gains, i, where_greater(y, _TINY, sqrt(x) / (sqrt(y) * _CLIP), 0.0))
+            for i in range(0, count, LANES):
+                correlations = _clipped_correlation(rows, row + i, load(gains, i))
+                score += _sum_of_segments(correlations, count - i)
+                if terms.size:
+                    store(terms, band * terms.shape[1] + first + i, correlations)
+    return float(score / (bands * segments))
+
+
+_NO_TERMS = np.empty((0, 0), np.float32)
+
+
 def stoi_correlation(clean: Floats, degraded: Floats) -> float:
     """STOI of two (bands, frames) envelopes with at least `SEGMENT` frames."""
-    bands, frames = clean.shape
-    segments = frames - SEGMENT + 1
-    envelopes = np.empty(2 * frames + LANES, np.float32)
-    clipped = np.empty(SEGMENT * LANES, np.float32)
-    score = 0.0
-    for band in range(bands):
-        # One band at a time, so that a long recording's copy stays in the cache.
-        _join(clean[band], degraded[band], envelopes)
-        for first in range(0, segments, LANES):
-            correlations = _clipped_correlation(envelopes, first, frames + first, clipped)
-            score += _sum_of_segments(correlations, segments - first)
-    return min(score / (bands * segments), 1.0)
+    return min(_correlate(clean, degraded, _NO_TERMS), 1.0)
 
 
-@kernel
 def segment_correlations(clean: Floats, degraded: Floats) -> Floats:
     """The (bands, segments) terms whose mean is `stoi_correlation`."""
-    bands, frames = clean.shape
-    segments = frames - SEGMENT + 1
-    envelopes = np.empty(2 * clean.size + LANES, np.float32)
-    clipped = np.empty(SEGMENT * LANES, np.float32)
-    out = np.empty(bands * segments + LANES, np.float32)
-    _join(clean, degraded, envelopes)
-    for band in range(bands):
-        for first in range(0, segments, LANES):
-            at = band * frames + first
-            correlations = _clipped_correlation(envelopes, at, clean.size + at, clipped)
-            store(out, band * segments + first, correlations)
-    return out[: bands * segments].reshape(bands, segments)
-
-
-@routine
-def _normalise_row(envelopes: Floats, at: int, out: Floats, to: int) -> None:
-    """Write one band's segments with zero mean and unit norm, or as zeros where they are flat."""
-    mean, energy = _mean_and_energy(envelopes, at)
-    even = odd = splat(0.0)
-    for i in range(SEGMENT // 2):
-        a, b = load(envelopes, at + 2 * i) - mean, load(envelopes, at + 2 * i + 1) - mean
-        even, odd = even + a * a, odd + b * b
-    scale = where_greater(even + odd, energy * _FLAT + _TINY, 1.0 / sqrt(even + odd), 0.0)
-    for i in range(SEGMENT):
-        store(out, to + i * LANES, (load(envelopes, at + i) - mean) * scale)
+    segments = clean.shape[1] - SEGMENT + 1
+    terms = np.empty((len(clean), segments + LANES), np.float32)
+    _correlate(clean, degraded, terms)
+    return terms[:, :segments].copy()
 
 
 @inline
-def _column_correlation(rows: Floats, at: int, bands: int) -> Vector:
+def _measure_row(rows: Floats, at: int) -> tuple[Vector, Vector]:
+    """The mean of one band's segments, and the scale that gives them unit norm, or 0 if flat."""
+    origin, sums = load(rows, at), _no_moments()
+    for pair in range(SEGMENT // 2):
+        i = at + 2 * pair
+        sums = _include(sums, load(rows, i) - origin, load(rows, i + 1) - origin)
+    shift = (sums[0] + sums[1]) * (1.0 / SEGMENT)
+    mean, squares = origin + shift, (sums[2] + sums[3]) - shift * shift * SEGMENT
+    least = mean * mean * (SEGMENT * _FLAT) + _TINY
+    return mean, where_greater(squares, least, 1.0 / sqrt(squares), 0.0)
+
+
+@inline
+def _column_correlation(columns: Floats, at: int, bands: int) -> Vector:
     """The correlation across bands of one frame, whose rows alternate clean and degraded."""
     row = SEGMENT * LANES
-    # Measured from the first band, so that the variances below suffer no cancellation.
-    x_origin, y_origin = load(rows, at), load(rows, at + row)
-    x_sum = y_sum = xx = yy = xy = splat(0.0)
+    x_origin, y_origin, sums = load(columns, at), load(columns, at + row), _no_moments()
     for band in range(1, bands):
-        x = load(rows, at + 2 * band * row) - x_origin
-        y = load(rows, at + (2 * band + 1) * row) - y_origin
-        x_sum, y_sum, xx, yy, xy = x_sum + x, y_sum + y, xx + x * x, yy + y * y, xy + x * y
-    share = splat(1.0 / bands)
-    xx, yy, xy = xx - x_sum * share * x_sum, yy - y_sum * share * y_sum, xy - x_sum * share * y_sum
+        x, y = load(columns, at + 2 * band * row), load(columns, at + (2 * band + 1) * row)
+        sums = _include(sums, x - x_origin, y - y_origin)
+    xx, yy, xy = _centred(sums, splat(1.0 / bands))
     # A row has unit norm, so its entries carry rounding errors on that scale.
     return where_greater(minimum(xx, yy), _FLAT, xy / sqrt(xx * yy), 0.0)
 
@@ -157,18 +164,25 @@ def _column_correlation(rows: Floats, at: int, bands: int) -> Vector:
 @kernel
 def estoi_correlation(clean: Floats, degraded: Floats) -> float:
     """ESTOI of two (bands, frames) envelopes with at least `SEGMENT` frames."""
-    bands, frames = clean.shape
-    segments = frames - SEGMENT + 1
-    envelopes = np.empty(2 * clean.size + LANES, np.float32)
-    rows = np.empty(2 * bands * SEGMENT * LANES, np.float32)
-    _join(clean, degraded, envelopes)
+    bands, segments = len(clean), clean.shape[1] - SEGMENT + 1
+    rows = np.zeros(2 * bands * _WIDTH, np.float32)
+    columns = np.empty(2 * bands * SEGMENT * LANES, np.float32)
+    measures = np.empty(4 * bands * LANES, np.float32)
     score = 0.0
-    for first in range(0, segments, LANES):
-        for row in range(2 * bands):
-            at = (row & 1) * clean.size + (row >> 1) * frames + first
-            _normalise_row(envelopes, at, rows, row * SEGMENT * LANES)
-        correlations = splat(0.0)
-        for frame in range(SEGMENT):
-            correlations += _column_correlation(rows, frame * LANES, bands)
-        score += _sum_of_segments(correlations, segments - first)
+    for first in range(0, segments, CHUNK):
+        count = _stage(clean, degraded, first, rows)
+        for i in range(0, count, LANES):
+            for row in range(2 * bands):
+                mean, scale = _measure_row(rows, row * _WIDTH + i)
+                store(measures, 2 * row * LANES, mean)
+                store(measures, (2 * row + 1) * LANES, scale)
+            for row in range(2 * bands):
+                mean, scale = load(measures, 2 * row * LANES), load(measures, (2 * row + 1) * LANES)
+                for frame in range(SEGMENT):
+                    value = (load(rows, row * _WIDTH + i + frame) - mean) * scale
+                    store(columns, (row * SEGMENT + frame) * LANES, value)
+            correlations = splat(0.0)
+            for frame in range(SEGMENT):
+                correlations += _column_correlation(columns, frame * LANES, bands)
+            score += _sum_of_segments(correlations, count - i)
     return min(score / (SEGMENT * segments), 1.0)

@@ -14,7 +14,7 @@ import numpy as np
 from .arrays import Floats, Indices
 from .cascade import TINY_POWER, Cascade, Section, at_rest, flushed
 from .hilbert import Shifter, shift_phase, shifted_impulse
-from .jit import inline, kernel, routine
+from .jit import inline, kernel, routine, with_fixed_types
 from .samples import fill_zeros
 from .vector import LANES, Vector, broadcast, load, splat, sqrt, store
 
@@ -98,18 +98,19 @@ def _add_block(envelope: Floats, basis: Floats, taps: Floats, out: Floats, at: i
         store(out, at + i * LANES, share + d * broadcast(taps, i * MOMENTS + 3))
 
 
-@routine
+@with_fixed_types
+@kernel
 def _group_envelopes(
     signal: Floats,
     shifted: Floats,
     impulse: Floats,
     bank: Filterbank,
     group: int,
-    scratch: Floats,
     out: Floats,
 ) -> None:
     poles, basis, memory = bank.poles[group], bank.basis, bank.memories[group]
     block, lead = len(basis), bank.memories[0]
+    scratch = np.empty(block * LANES, np.float32)
     wiped = _final_state(signal, poles, memory, block)
     real = imaginary = at_rest()
     for start in range(-memory, signal.size, block):
@@ -133,16 +134,14 @@ def _group_envelopes(
         _add_block(scratch, basis, bank.taps[phase], out, period * LANES)
 
 
-@kernel
 def hilbert_envelopes(signal: Floats, bank: Filterbank) -> Floats:
     """(groups, outputs, LANES) envelopes, each on a scale of its own."""
     blocks, reached, _ = bank.taps.shape
     count = -(-signal.size // (blocks * len(bank.basis)))
-    lead = bank.memories[0]
+    lead = int(bank.memories[0])
     shifted = shift_phase(signal, lead, lead + signal.size, bank.shifter)
     impulse = shifted_impulse(signal.size, lead, lead + signal.size + 2)
-    scratch = np.empty(len(bank.basis) * LANES, np.float32)
     out = np.zeros((len(bank.poles), count + reached, LANES), np.float32)
     for group in range(len(out)):
-        _group_envelopes(signal, shifted, impulse, bank, group, scratch, out[group])
+        _group_envelopes(signal, shifted, impulse, bank, group, out[group])
     return out[:, reached // 2 - 1 : reached // 2 - 1 + count]

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Floats
+from .buffers import empty_floats
 from .fft import POINT, Fft, load_point, plan_fft, rotate, store_point, transform
-from .jit import kernel, routine
+from .jit import kernel, routine, with_fixed_types
 from .tiles import gather_tile, load_tile, store_tile
 from .vector import LANES, item, transpose
 
@@ -45,15 +46,21 @@ def _read_around(signal: Floats, first: int, out: Floats) -> None:
         done += count
 
 
-@kernel
 def shift_phase(signal: Floats, lead: int, count: int, plan: Shifter) -> Floats:
     """`count` samples of the repeating signal, filtered in sixteen stretches at a time."""
+    out = empty_floats(count + -count % (POINT * (len(plan.fft.slots) - 2 * plan.reach)))
+    _shift_phase(signal, lead, plan, out)
+    return out
+
+
+@with_fixed_types
+@kernel
+def _shift_phase(signal: Floats, lead: int, plan: Shifter, out: Floats) -> None:
     slots = plan.fft.slots
     size, step = slots.size, slots.size - 2 * plan.reach
-    out = np.empty(count + -count % (POINT * step), np.float32)
     staged = np.empty(POINT * step + 2 * plan.reach, np.float32)
     spectrum, rows = np.empty(size * POINT, np.float32), np.empty(size * POINT, np.float32)
-    for at in range(0, count, POINT * step):
+    for at in range(0, out.size, POINT * step):
         _read_around(signal, at - lead - plan.reach, staged)
         for row in range(0, size, LANES):
             for half in (0, LANES):
@@ -69,15 +76,19 @@ def shift_phase(signal: Floats, lead: int, count: int, plan: Shifter) -> Floats:
             for half in (0, LANES):
                 tile = transpose(gather_tile(rows, half, slots, plan.reach + row))
                 store_tile(out, at + half * step + row, step, tile)
+
+
+def shifted_impulse(length: int, lead: int, count: int) -> Floats:
+    """`count` samples of the exact transform of an impulse at 0, on a circle of `length`."""
+    out = empty_floats(count)
+    _shift_impulse(length, lead, out)
     return out
 
 
 @kernel
-def shifted_impulse(length: int, lead: int, count: int) -> Floats:
-    """`count` samples of the exact transform of an impulse at 0, on a circle of `length`."""
-    out = np.empty(count, np.float32)
+def _shift_impulse(length: int, lead: int, out: Floats) -> None:
     f = np.float32
-    for i in range(count):
+    for i in range(out.size):
         time = np.int32(i - lead - length if 2 * (i - lead) > length else i - lead)
         # Up to a radian, the tangent is rise / run, by its continued fraction.
         angle = f(time) * f(np.pi / 2 / length)
@@ -88,4 +99,3 @@ def shifted_impulse(length: int, lead: int, count: int) -> Floats:
         # Odd times have the cotangent, and times an odd way short of `length` minus the tangent.
         numerator = f(odd) * run * run - f(odd ^ (length & 1)) * rise * rise
         out[i] = numerator / (rise * run * f(length)) if time else f(0)
-    return out

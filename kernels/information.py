@@ -1,7 +1,5 @@
 """SIMI's lower bound on the mutual information of each band and frame."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from .arrays import Floats, Indices
@@ -9,14 +7,6 @@ from .elementary import log
 from .jit import kernel, routine
 from .moments import ROW, unexplained_variance
 from .vector import LANES, item, load, maximum, minimum, splat, store, total, widen
-
-
-class Bound(NamedTuple):
-    #: The entropy term of each band, padded to `ROW`.
-    offsets: Floats
-    alpha: float
-    cap: float
-    from_mean: bool
 
 
 @routine
@@ -30,21 +20,28 @@ def _to_rows(envelopes: Floats, frames: Indices, out: Floats) -> None:
 
 @kernel
 def information_bound(
-    clean: Floats, degraded: Floats, frames: Indices, bound: Bound
-) -> tuple[float, Floats]:
+    clean: Floats,
+    degraded: Floats,
+    frames: Indices,
+    offsets: Floats,
+    parameters: tuple[float, float, bool],
+    rows: Floats,
+) -> float:
     """The information in the chosen `frames` of two (15, frames) envelopes, in nats.
 
-    Returns the sum, and the terms as (chosen frames, ROW).
+    `offsets` holds each band's entropy term, padded to `ROW`, and the `parameters` are alpha, the
+    cap, and whether the moments start from their mean. `rows` is (2, chosen frames, ROW), and its
+    first half receives the terms of the sum.
     """
-    terms = np.empty((frames.size, ROW), np.float32)
-    degraded_rows = np.empty((frames.size, ROW), np.float32)
+    alpha, cap, from_mean = parameters
+    terms, degraded_rows = rows[0], rows[1]
     _to_rows(clean, frames, terms)
     _to_rows(degraded, frames, degraded_rows)
-    unexplained_variance(terms, degraded_rows, bound.alpha, bound.from_mean)
+    unexplained_variance(terms, degraded_rows, alpha, from_mean)
     sums = widen(splat(0.0))
     for at in range(0, terms.size, LANES):
-        nats = load(bound.offsets, at % ROW) - 0.5 * log(maximum(load(terms, at), 1e-37))
-        nats = minimum(maximum(nats, 0.0), bound.cap)
+        nats = load(offsets, at % ROW) - 0.5 * log(maximum(load(terms, at), 1e-37))
+        nats = minimum(maximum(nats, 0.0), cap)
         store(terms, at, nats)
         sums += widen(nats)
-    return total(sums), terms
+    return total(sums)

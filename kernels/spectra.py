@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Doubles, Floats, Indices
+from .buffers import empty_floats
 from .fft import (
     POINT,
     Complex,
@@ -16,7 +17,7 @@ from .fft import (
     transform_padded,
     unit_circle,
 )
-from .jit import inline, kernel, routine
+from .jit import inline, kernel, routine, with_fixed_types
 from .samples import fill_zeros
 from .tiles import gather_tile
 from .vector import LANES, broadcast, item, load, splat, sqrt, store, transpose
@@ -171,19 +172,14 @@ def _store_amplitudes(pooled: Floats, out: Floats, first: int) -> None:
                 out[band, first + lane] = pooled[band * LANES + lane]
 
 
+@with_fixed_types
 @kernel
-def band_envelopes(
-    signal: Floats, starts: Indices, plan: RealFft, bands: Bands, rejoin: bool
-) -> Floats:
-    """The root of each band's power in the frames at `starts`, as (bands, frames).
-
-    With `rejoin`, the frames are first overlap-added into a new signal, which is framed again. That
-    is how STOI removes silence, and it gives one frame fewer.
-    """
-    count = max(starts.size - rejoin, 0)
+def _band_envelopes(
+    signal: Floats, starts: Indices, plan: RealFft, bands: Bands, rejoin: bool, out: Floats
+) -> None:
+    count = out.shape[1]
     window, points = plan.window, plan.half.slots.size
     hop = window.size // 2
-    out = np.empty((bands.first_bins.size, count), np.float32)
     powers = np.empty((points + _POOL_STEP) * LANES, np.float32)
     pooled = np.empty(bands.first_bins.size * LANES, np.float32)
     scratch = _Scratch(
@@ -207,4 +203,17 @@ def band_envelopes(
         _power_spectra(scratch.work, plan, powers)
         pool(powers, bands, pooled)
         _store_amplitudes(pooled, out, first)
+
+
+def band_envelopes(
+    signal: Floats, starts: Indices, plan: RealFft, bands: Bands, rejoin: bool
+) -> Floats:
+    """The root of each band's power in the frames at `starts`, as (bands, frames).
+
+    With `rejoin`, the frames are first overlap-added into a new signal, which is framed again. That
+    is how STOI removes silence, and it gives one frame fewer.
+    """
+    signal, starts = np.ascontiguousarray(signal, "f4"), np.ascontiguousarray(starts, "i8")
+    out = empty_floats(len(bands.first_bins), max(len(starts) - rejoin, 0))
+    _band_envelopes(signal, starts, plan, bands, rejoin, out)
     return out

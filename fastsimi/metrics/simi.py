@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from ..errors import InputError, Unscorable
 from ..kernels.activity import shared_positions
 from ..kernels.arrays import Doubles, Floats, Indices
-from ..kernels.information import Bound, information_bound
+from ..kernels.buffers import empty_floats
+from ..kernels.information import information_bound
 from ..kernels.moments import ROW
 from ..signals import frames
 from ..signals.frames import BANDS, FRAME, HOP, RATE, envelopes
@@ -90,11 +91,11 @@ class Simi:
         if active < MIN_FRAMES:
             reason = f"SIMI needs {MIN_FRAMES} frames of speech, and there are {active}"
             raise Unscorable("too_short", reason)
-        cap = float(self.cap)
-        bound = Bound(_OFFSETS, float(self.alpha), cap, self.start == "mean")
-        nats, terms = information_bound(clean, degraded, kept, bound)
+        cap, rows = float(self.cap), empty_floats(2, len(kept), ROW)
+        parameters = float(self.alpha), cap, self.start == "mean"
+        nats = information_bound(clean, degraded, kept, _OFFSETS, parameters, rows)
         # The terms were capped in float32, so the cap's own rounding is taken out again.
-        return nats / (BANDS * active) / float(np.float32(cap)) * cap, terms
+        return nats / (BANDS * active) / float(np.float32(cap)) * cap, rows[0]
 
     def detail(self, pair: Pair) -> SimiDetail:
         score, terms, clean_starts, degraded_starts = self._analyse(pair)

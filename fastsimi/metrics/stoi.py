@@ -3,7 +3,6 @@
 from ..errors import Unscorable
 from ..kernels.arrays import Floats, Indices
 from ..kernels.correlation import SEGMENT, estoi_correlation, stoi_correlation
-from ..kernels.jit import with_fixed_types
 from ..kernels.spectra import band_envelopes, plan_bands, plan_real_fft
 from ..signals.frames import RATE, WINDOW, active_frames, third_octave_weights
 from ..signals.signal import Signal
@@ -12,14 +11,13 @@ from .pair import Pair
 DYNAMIC_RANGE_DB = 40.0
 DFT_SIZE = 512
 
-_band_envelopes = with_fixed_types(band_envelopes)
 _FFT = plan_real_fft(WINDOW, DFT_SIZE)
 _BANDS = plan_bands(third_octave_weights(DFT_SIZE))
 
 
 def _analyse_clean(clean: Signal) -> tuple[Indices, Floats]:
     starts = active_frames(clean, DYNAMIC_RANGE_DB)
-    return starts, _band_envelopes(clean.at(RATE), starts, _FFT, _BANDS, True)
+    return starts, band_envelopes(clean.at(RATE), starts, _FFT, _BANDS, True)
 
 
 def envelopes(pair: Pair) -> tuple[Floats, Floats]:
@@ -28,7 +26,7 @@ def envelopes(pair: Pair) -> tuple[Floats, Floats]:
     if clean.shape[1] < SEGMENT:
         reason = f"STOI and ESTOI need {SEGMENT} frames of speech, and there are {clean.shape[1]}"
         raise Unscorable("too_short", reason)
-    return clean, _band_envelopes(pair.degraded_at(RATE), starts, _FFT, _BANDS, True)
+    return clean, band_envelopes(pair.degraded_at(RATE), starts, _FFT, _BANDS, True)
 
 
 def stoi(pair: Pair) -> float:

@@ -80,10 +80,10 @@ def test_hard_signals_match_the_twins(spoil):
     assert_agree(*spoil(*synthetic_pair(len(TIME) / 16000, snr_db=10)), 16000)
 
 
-def test_csii_is_the_same_where_it_recomputes_spectra():
+def test_csii_is_the_same_where_it_recomputes_spectra(monkeypatch):
+    monkeypatch.setattr(coherence, "KEPT_POWERS", 0)
     clean, degraded = synthetic_pair(150, 8000)
     clean *= np.where(np.arange(len(clean)) < 8000, 100, 1)  # Nearly every frame is low.
-    assert 0.95 * len(clean) / 60 * 256 > coherence.KEPT_POWERS
     assert_agree(clean, degraded * np.abs(clean) ** 0.1, 8000, ["csii_low"])
 
 
