@@ -4,24 +4,23 @@ The clean signal always comes first. Two 1-D signals are one pair. A (batch, sam
 list of signals of any lengths, is a batch, and one clean signal may serve a whole batch.
 """
 
-import warnings
-from collections import Counter
 from collections.abc import Iterable
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError, ScoreWarning, Unscorable
+from ..errors import InputError, Unscorable
 from ..kernels.arrays import Doubles
 from ..signals.batch import Audio, as_mono
 from ..signals.frames import RATE
-from ..signals.rows import OK, Columns, to_columns
+from ..signals.rows import Columns, to_columns
 from ..signals.signal import Signal, check_rate
+from .bare import bare_call
+from .bare import bare_scores as bare_scores
 from .batches import score_batch
 from .pair import LengthRule, prepare
-from .pair_scorer import PairScorer, check_length_rule, score_pair
+from .pair_scorer import PairScorer, check_length_rule
 from .simi import Simi, SimiDetail, Start
-from .table import DEFAULT_METRICS, METRICS, Metric
+from .table import DEFAULT_METRICS, METRICS
 
 
 def score(
@@ -63,40 +62,8 @@ def score(
     return to_columns(rows, scorer.columns)
 
 
-def stoi(
-    clean: Audio,
-    degraded: Audio,
-    fs: int,
-    *,
-    lengths: ArrayLike | None = None,
-    length: LengthRule = "strict",
-    threads: int | None = None,
-) -> float | Doubles:
-    """STOI (Taal, Hendriks, Heusdens and Jensen 2011) of time-aligned signals, at most 1.
-
-    Takes the arguments of `score`, and gives a float for one pair or an array for a batch. An
-    undefined score is NaN, with one `ScoreWarning` for the call.
-
-    Example:
-        >>> import numpy as np, fastsimi
-        >>> clean, noise = np.random.default_rng(0).standard_normal((2, 32000))
-        >>> fastsimi.stoi(clean, [clean, clean + noise], 16000).round(1)
-        array([1. , 0.5])
-    """
-    return bare_scores(METRICS["stoi"], (clean, degraded, fs), lengths, length, threads)
-
-
-def estoi(
-    clean: Audio,
-    degraded: Audio,
-    fs: int,
-    *,
-    lengths: ArrayLike | None = None,
-    length: LengthRule = "strict",
-    threads: int | None = None,
-) -> float | Doubles:
-    """Extended STOI (Jensen and Taal 2016) of time-aligned signals, at most 1. See `stoi`."""
-    return bare_scores(METRICS["estoi"], (clean, degraded, fs), lengths, length, threads)
+stoi = bare_call(__name__, "stoi", "Taal, Hendriks, Heusdens and Jensen 2011")
+estoi = bare_call(__name__, "estoi", "Jensen and Taal 2016")
 
 
 def simi(
@@ -160,25 +127,3 @@ def simi_detail(
         return metric.detail(prepare(x, y, RATE, False, length).pair)
     except Unscorable as failure:
         raise InputError(f"SIMI is undefined ({failure.status}): {failure.reason}") from None
-
-
-def bare_scores(
-    metric: Metric,
-    arguments: tuple[Audio, Audio, int],
-    lengths: ArrayLike | None = None,
-    length: LengthRule = "strict",
-    threads: int | None = None,
-) -> float | Doubles:
-    """One metric without alignment, warning the caller's caller of any score that is NaN."""
-    check_length_rule(length)
-    rows, single = score_batch(
-        lambda x, y: score_pair(x, y, (metric,), False, length), arguments, lengths, threads
-    )
-    if failed := [row for row in rows if row["status"] != OK]:
-        counts = Counter(row["status"] for row in failed)
-        reasons = ", ".join(f"{count} {status}" for status, count in counts.items())
-        message = f"{metric.name} is NaN for {len(failed)} of {len(rows)} pairs ({reasons})"
-        warnings.warn(f"{message}; first: {failed[0]['reason']}", ScoreWarning, stacklevel=3)
-    if single:
-        return float(rows[0][metric.name])
-    return np.array([row[metric.name] for row in rows], np.float64)

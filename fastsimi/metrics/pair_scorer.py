@@ -1,16 +1,17 @@
 """Scoring one pair into one row, whatever is wrong with it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, get_args
 
 import numpy as np
 
 from ..errors import InputError, Unscorable
-from ..signals.rows import OK, Row
+from ..signals.rows import Row, metric_row
 from ..signals.signal import Signal
-from .pair import LengthRule, LongDelay, prepare
+from .pair import LengthRule, LongDelay, Pair, prepare
 from .table import DEFAULT_METRICS, METRICS, Metric, metric_names
 
 _LENGTH_RULES = get_args(LengthRule)
@@ -25,27 +26,26 @@ def score_pair(
     clean: Signal, degraded: Signal, metrics: Sequence[Metric], align: bool, length: LengthRule
 ) -> Row:
     """The metrics, `status`, `reason` and `delay_ms` of one pair."""
-    row: Row = {metric.name: math.nan for metric in metrics}
-    row.update(status=OK, reason="", delay_ms=0.0)
     rate = metrics[0].rate(min(clean.fs, degraded.fs))
+    computes = {metric.name: metric.compute for metric in metrics}
     try:
         pair, delay, silent_degraded = prepare(clean, degraded, rate, align, length)
     except Unscorable as failure:
-        if isinstance(failure, LongDelay):
-            row["delay_ms"] = round(failure.delay * 1000, 6)
-        return row | {"status": failure.status, "reason": failure.reason}
-    if delay:
-        row["delay_ms"] = round(delay * 1000, 6)
-    for metric in metrics:
-        try:
-            score = metric.compute(pair)
-        except Unscorable as failure:
-            if row["status"] == OK:
-                row.update(status=failure.status, reason=failure.reason)
-        else:
-            # Silence is a real score: dropping a system's failures would flatter its mean.
-            row[metric.name] = 0.0 if silent_degraded else score
+        row: Row = dict.fromkeys(computes, math.nan)
+        row.update(status=failure.status, reason=failure.reason)
+        delay = failure.delay if isinstance(failure, LongDelay) else 0.0
+    else:
+        if silent_degraded:
+            computes = {name: partial(_of_silence, compute) for name, compute in computes.items()}
+        row = metric_row(computes, pair)
+    row["delay_ms"] = round(delay * 1000, 6) if delay else 0.0
     return row
+
+
+def _of_silence(compute: Callable[[Pair], float], pair: Pair) -> float:
+    """0 wherever the metric is defined: dropping a system's failures would flatter its mean."""
+    compute(pair)
+    return 0.0
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,34 @@
 """Results: a row for each item, and named columns for a batch."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import Unscorable
+
 OK = "ok"
+
+Subject = TypeVar("Subject")
 
 #: A scorer's columns for one item, and `reason`, which puts a failed `status` into words.
 Row = dict[str, float | str]
 Columns = dict[str, NDArray[Any]]
+
+
+def metric_row(metrics: Mapping[str, Callable[[Subject], float]], subject: Subject) -> Row:
+    """Each metric of `subject`, or NaN. The first that is `Unscorable` sets the status."""
+    row: Row = {"status": OK, "reason": ""}
+    for name, compute in metrics.items():
+        try:
+            row[name] = compute(subject)
+        except Unscorable as failure:
+            row[name] = math.nan
+            if row["status"] == OK:
+                row.update(status=failure.status, reason=failure.reason)
+    return row
 
 
 def to_columns(rows: Sequence[Row], columns: Mapping[str, type]) -> Columns:

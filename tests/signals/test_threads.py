@@ -106,17 +106,17 @@ def test_scoring_works_before_and_after_a_fork_even_during_a_compilation():
 
 INTERRUPTED = """
 import signal, threading, numpy as np, fastsimi
-from fastsimi.metrics import api
+from fastsimi.metrics import bare
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 x = np.random.default_rng(0).standard_normal(160000)
-done, score_pair = [], api.score_pair
+done, score_pair = [], bare.score_pair
 def counted(*arguments):
     done.append(None)
     if len(done) == 20:
         print("running", flush=True)
     return score_pair(*arguments)
-api.score_pair = counted
+bare.score_pair = counted
 try:
     fastsimi.stoi([x] * 200000, [x] * 200000, 16000, threads=2)
 except KeyboardInterrupt:
