@@ -8,7 +8,10 @@ from .rows import Row
 
 
 class Scorer(Protocol):
-    """Scores (clean, degraded) or (degraded, transcript), and gives `columns` plus `reason`."""
+    """Scores (clean, degraded) or (degraded, transcript), and gives `columns` plus `reason`.
+
+    It may also have `longest`, the most seconds of audio that it takes.
+    """
 
     @property
     def paired(self) -> bool: ...
@@ -18,7 +21,7 @@ class Scorer(Protocol):
     def metrics(self) -> Collection[str]: ...
     @property
     def settings(self) -> Mapping[str, Any]: ...
-    def __call__(self, *item: Any, **options: Any) -> Row: ...
+    def __call__(self, *item: Any) -> Row: ...
 
 
 def blank_row(scorer: Scorer, status: str, reason: str) -> Row:
