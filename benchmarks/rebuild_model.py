@@ -13,7 +13,7 @@ from fastsimi.twin.units.training import train_units
 
 from .talkers import an4, librispeech
 
-SEED = 0
+SEED, STEPS = 0, 18_000
 
 
 def read(path):
@@ -24,7 +24,8 @@ def main(output=BUILTIN):
     paths = librispeech("training") + an4("training")
     recordings = [Recording(path.stem, partial(read, path), None) for path in paths]
     show = partial(print, flush=True)
-    plan = Plan({}, (), SEED, usable_threads(), show, partial(show, "Skipped"), from_scratch=True)
+    skip = partial(show, "Skipped")
+    plan = Plan({}, (), SEED, usable_threads(), show, skip, steps=STEPS, from_scratch=True)
     train_units(recordings, plan).save(output)
 
 

@@ -7,7 +7,7 @@ import soundfile
 from numpy.random import Generator
 from scipy.fft import irfft, next_fast_len, rfft
 
-from .contours import amplitude, log_uniform, ripple
+from .contours import amplitude, log_uniform, ripple, wander
 from .waveform import Waveform
 
 # Containers and codecs of libsndfile, with their shares. The last two are slow to encode.
@@ -43,6 +43,16 @@ def microphone(rng: Generator, fs: int) -> Waveform:
     return amplitude(tilt + ripple(rng, hertz, rng.uniform(0.4, 2)) * rng.uniform(0, 5))
 
 
+def companded(rng: Generator, samples: Waveform, fs: int) -> Waveform:
+    """Speech with more or less contrast between its loud and soft sounds, at a drifting level."""
+    starts = np.arange(0, len(samples), fs // 50)
+    loudness = np.convolve(np.add.reduceat(np.abs(samples), starts), [1, 2, 3, 2, 1])[2:-2]
+    decibels = 20 * np.log10(loudness / loudness.max() + 0.03) * rng.uniform(-0.4, 0.4)
+    decibels += wander(rng, len(starts), log_uniform(rng, 10, 100)) * rng.uniform(0, 3)
+    gains = np.interp(np.arange(len(samples)), starts + fs // 100, amplitude(decibels))
+    return samples * gains.astype(np.float32)
+
+
 def band_limit(rng: Generator, fs: int) -> Waveform:
     """Gains for `filtered`: the band of 8 kHz audio, a telephone's, or now and then less."""
     hertz = frequencies(fs)
@@ -55,8 +65,8 @@ def band_limit(rng: Generator, fs: int) -> Waveform:
 
 
 def room_response(rng: Generator, fs: int, *, direct_db: float | None = None) -> Waveform:
-    """A direct path, `direct_db` above its echoes, which die away in 0.15 to 2 s."""
-    seconds = log_uniform(rng, 0.15, 2.0)
+    """A direct path, `direct_db` above its echoes, which die away in 0.15 to 2.5 s."""
+    seconds = log_uniform(rng, 0.15, 2.5)
     time = np.arange(int(0.7 * seconds * fs), dtype=np.float32) / fs
     tail = rng.standard_normal(len(time), np.float32)
     # Echoes are sparse at first, and the high frequencies die sooner.
@@ -66,7 +76,8 @@ def room_response(rng: Generator, fs: int, *, direct_db: float | None = None) ->
     decay = -6.9 / seconds * time
     response = low * np.exp(decay) + (tail - low) * np.exp(decay * rng.uniform(1, 2))
     response[: int(fs * rng.uniform(0.001, 0.012))] = 0
-    direct_db = rng.uniform(-10, 14) if direct_db is None else direct_db
+    if direct_db is None:  # Far from the talker, or behind a wall, almost nothing is direct.
+        direct_db = rng.uniform(-10, 14) if rng.random() < 0.7 else rng.uniform(-25, -10)
     response[0] = np.sqrt(np.square(response).sum()) * 10 ** (direct_db / 20)
     return np.asarray(response, np.float32)
 

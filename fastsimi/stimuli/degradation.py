@@ -11,13 +11,15 @@ from .contours import log_uniform
 from .enhancers import enhanced
 from .noise import noise_excerpt
 from .processing import reverberate
-from .soundscapes import coloured, like_speech, soundscape
-from .waveform import Waveform, rms
+from .soundscapes import coloured, events, like_speech, soundscape
+from .waveform import Waveform, at_level, rms
 
 LONGEST_SECONDS = 8.0
 
-# Ranges of SNR and their shares. Low ones are the hardest to judge, and so get more.
-_SNRS_DB = {(-13, 22): 0.7, (-13, 6): 0.23, (-25, 40): 0.07}
+# Ranges of SNR and their shares. Where a clip tells little, the model answers with their mean.
+_SNRS_DB = {(-11, 22): 0.75, (-7, 8): 0.18, (-22, 40): 0.07}
+# Loud noise hides a room, and would teach the model to suspect one behind every loud noise.
+_QUIETER_IN_ROOMS_DB = 4
 
 
 class Material(NamedTuple):
@@ -33,23 +35,25 @@ class Material(NamedTuple):
 def clean_clip(rng: Generator, material: Material) -> Waveform:
     """Speech as someone might have recorded it: with pauses, a microphone and a quiet room."""
     fs = material.fs
-    longest = round(LONGEST_SECONDS * fs)
     speech = material.speech(rng, round(fs * (0.6 + 5.4 * rng.random() ** 0.8)))
-    level = rms(speech)
-    if rng.random() < 0.45:
+    if rng.random() < 0.25:
+        speech = channels.companded(rng, speech, fs)
+    level, paused = rms(speech), rng.random() < 0.45
+    if paused:
         before, after = (fs * rng.exponential(0.5, 2)).astype(int) % (2 * fs)
         parts = [np.zeros(before, np.float32), speech, np.zeros(after, np.float32)]
         if rng.random() < 0.25:
             parts.append(material.speech(rng, 2 * fs))
-        speech = np.concatenate(parts)[:longest]
-        if rng.random() < 0.8:
-            speech += _at_level(coloured(rng, len(speech), fs), level, rng.uniform(-65, -34))
-    if rng.random() < 0.06:
-        room = channels.room_response(rng, fs, direct_db=rng.uniform(18, 28))
+        speech = np.concatenate(parts)[: round(LONGEST_SECONDS * fs)]
+    if rng.random() < (0.85 if paused else 0.2):
+        # Above about -30 dB, STOI counts the pauses too, as it does in many real corpora.
+        speech = speech + at_level(coloured(rng, len(speech), fs), rng.uniform(-66, -23), level)
+    if rng.random() < 0.1:
+        room = channels.room_response(rng, fs, direct_db=rng.uniform(17, 28))
         speech = reverberate(speech, room)
-    if rng.random() < 0.6:
+    if rng.random() < 0.55:
         speech = channels.filtered(speech, channels.microphone(rng, fs))
-    return _at_level(speech, 1, 0)
+    return at_level(speech, 0)
 
 
 def degraded_pair(rng: Generator, material: Material) -> tuple[Waveform | None, Waveform]:
@@ -58,18 +62,21 @@ def degraded_pair(rng: Generator, material: Material) -> tuple[Waveform | None, 
     clean = speech = clean_clip(rng, material)
     # A narrow band is usually that of the reference too, as when both are 8 kHz files.
     band = channels.band_limit(rng, fs) if rng.random() < 0.3 else None
-    if rng.random() < 0.05:
-        first = like_speech(rng, clean, fs) if rng.random() < 0.2 else None
-        noise = soundscape(rng, len(clean), fs, first)
+    if rng.random() < 0.08:
+        noise = _no_speech(rng, clean, fs)
         return None, noise if band is None else channels.filtered(noise, band)
-    if rng.random() < 0.12:
-        speech = reverberate(speech, channels.room_response(rng, fs))
+    room = channels.room_response(rng, fs) if rng.random() < 0.13 else None
+    if room is not None:
+        speech = reverberate(speech, room)
     degraded = speech
-    if rng.random() < (0.87 if speech is clean else 0.6):
+    if rng.random() < (0.87 if room is None else 0.7):
         noise = _noise(rng, material, speech)
+        if room is not None:
+            noise = reverberate(noise, room) if rng.random() < 0.5 else noise
+            noise *= np.float32(10 ** (-_QUIETER_IN_ROOMS_DB / 20))
         degraded = enhanced(rng, speech, noise, fs) if rng.random() < 0.3 else speech + noise
     odds = 3 if degraded is clean else 1
-    if rng.random() < 0.04 * odds:
+    if rng.random() < 0.05 * odds:
         degraded = channels.clipped(rng, degraded)
     if rng.random() < 0.02 * odds:
         degraded = channels.through_codec(rng, degraded, fs)
@@ -81,6 +88,20 @@ def degraded_pair(rng: Generator, material: Material) -> tuple[Waveform | None, 
     return clean, degraded
 
 
+def _no_speech(rng: Generator, speech: Waveform, fs: int) -> Waveform:
+    """A noise as long as `speech`. Those that come and go amid quiet are the most like words."""
+    length = len(speech)
+    first = like_speech(rng, speech, fs) if rng.random() < 0.2 else None
+    if rng.random() < 0.4:
+        return soundscape(rng, length, fs, first)
+    noise = at_level(events(rng, length, fs, first), 0)
+    if rng.random() < 0.2:
+        noise = reverberate(noise, channels.room_response(rng, fs))
+    if rng.random() < 0.7:
+        noise += at_level(coloured(rng, length, fs), rng.uniform(-60, -5))
+    return noise
+
+
 def _noise(rng: Generator, material: Material, speech: Waveform) -> Waveform:
     """A noise for `speech`, at a random SNR."""
     fs, length, kind = material.fs, len(speech), rng.random()
@@ -89,8 +110,11 @@ def _noise(rng: Generator, material: Material, speech: Waveform) -> Waveform:
         recording = material.noises[int(rng.integers(len(material.noises)))]
         first = noise_excerpt(recording, length, seed=rng)
     elif kind < 0.27:
-        talkers = int(log_uniform(rng, 1.3, 14))
+        talkers = int(log_uniform(rng, 1.3, 12))
         first = sum((_stream(rng, material, length) for _ in range(talkers)), np.zeros_like(speech))
+        if talkers > 3 and rng.random() < 0.3:  # A crowd, from shifted copies.
+            shifts = rng.integers(length, size=rng.integers(2, 8))
+            first = sum((np.roll(first, shift) for shift in shifts), first)
         if rng.random() < 0.4:
             first = channels.filtered(first, channels.microphone(rng, fs))
         # With no reference, the loudest voice has to count as the one that is meant.
@@ -100,17 +124,13 @@ def _noise(rng: Generator, material: Material, speech: Waveform) -> Waveform:
         first = first if len(first) == length else np.resize(first, length)
     else:
         first = None
-    return _at_level(soundscape(rng, length, fs, first), rms(speech), -snr)
+    return at_level(soundscape(rng, length, fs, first), -snr, rms(speech))
 
 
 def _stream(rng: Generator, material: Material, length: int) -> Waveform:
     """One voice of a babble."""
     pieces, missing = [], length
     while missing > 0:
-        pieces.append(_at_level(material.speech(rng, max(missing, material.fs)), 1, 0))
+        pieces.append(at_level(material.speech(rng, max(missing, material.fs)), 0))
         missing -= len(pieces[-1])
     return np.concatenate(pieces)[:length] * np.float32(rng.uniform(0.6, 1))
-
-
-def _at_level(samples: Waveform, level: float, decibels: float) -> Waveform:
-    return samples * np.float32(level * 10 ** (decibels / 20) / (rms(samples) or 1))

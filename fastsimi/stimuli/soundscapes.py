@@ -10,12 +10,13 @@ from numpy.random import Generator
 from scipy.fft import irfft, next_fast_len, rfft
 
 from .channels import filtered, frequencies, room_response
-from .contours import amplitude, colour, log_uniform, surface, wander
+from .contours import amplitude, colour, log_uniform, ripple, surface, wander
 from .processing import reverberate
 from .stft import Stft
-from .waveform import Waveform, rms
+from .waveform import Waveform, at_level, rms
 
 _TABLE = 2048  # Points in one period of a tone.
+_EVENT_SHARES = 0.25, 0.2, 0.2, 0.25, 0.1
 
 
 def coloured(rng: Generator, length: int, fs: int) -> Waveform:
@@ -84,10 +85,38 @@ def music(rng: Generator, length: int, fs: int) -> Waveform:
         shape *= np.minimum(time / log_uniform(rng, 0.003, 0.08), 1)
         loudness = (rng.uniform(0.2, 1, (len(notes), 1)).astype(np.float32) * shape).ravel()
         voice = _tone(rng, np.repeat(notes, held)[:length], fs) * loudness[:length]
-        total += _at_level(voice, rng.uniform(-10, 0))
+        total += at_level(voice, rng.uniform(-10, 0))
     if rng.random() < 0.4:
-        total += _at_level(impulsive(rng, length, fs), rng.uniform(-12, 0))
+        total += at_level(impulsive(rng, length, fs), rng.uniform(-12, 0))
     return total
+
+
+def call(rng: Generator, length: int, fs: int) -> Waveform:
+    """Animals, creaks, horns and buzzers: a rough or steady buzz through fixed resonances."""
+    bend = log_uniform(rng, 0.002, 0.3) * wander(rng, length, fs * log_uniform(rng, 0.1, 1))
+    bend += log_uniform(rng, 0.001, 0.2) * wander(rng, length, fs * log_uniform(rng, 0.003, 0.03))
+    cycles = np.cumsum(log_uniform(rng, 40, 900) / fs * np.exp(bend), dtype=np.float64)
+    buzz = (cycles % 1 - 0.5).astype(np.float32)
+    buzz += rng.standard_normal(length, np.float32) * np.float32(log_uniform(rng, 0.001, 0.3))
+    resonances = ripple(rng, frequencies(fs), rng.uniform(0.15, 0.8)) * rng.uniform(0, 10)
+    return filtered(buzz, amplitude(resonances))
+
+
+def events(rng: Generator, length: int, fs: int, sound: Waveform | None = None) -> Waveform:
+    """One or a few stretches of `sound`, or of a random one, with silence around them."""
+    if sound is None:
+        source = (coloured, drifting, tonal, call, music)[rng.choice(5, p=_EVENT_SHARES)]
+        sound = source(rng, length, fs)
+    gains = np.zeros(length, np.float32)
+    for _ in range(int(log_uniform(rng, 1, 9))):
+        span = min(round(fs * log_uniform(rng, 0.08, 2.5)), length)
+        time = np.arange(1, span + 1, dtype=np.float32) / span
+        shape = np.minimum(time / log_uniform(rng, 0.002, 0.6), 1)
+        shape *= np.minimum(time[::-1] / log_uniform(rng, 0.002, 0.6), 1)
+        if rng.random() < 0.5:
+            shape *= np.exp(-time * rng.uniform(0, 7))
+        gains[rng.integers(length - span + 1) :][:span] += shape * rng.uniform(0.3, 1)
+    return sound * gains
 
 
 def like_speech(rng: Generator, speech: Waveform, fs: int) -> Waveform:
@@ -106,12 +135,14 @@ def like_speech(rng: Generator, speech: Waveform, fs: int) -> Waveform:
 
 
 SOURCES: dict[Callable[[Generator, int, int], Waveform], float] = {
-    coloured: 0.24,
-    drifting: 0.22,
-    modulated: 0.16,
-    impulsive: 0.16,
-    tonal: 0.11,
-    music: 0.11,
+    coloured: 0.22,
+    drifting: 0.2,
+    modulated: 0.14,
+    impulsive: 0.14,
+    tonal: 0.09,
+    music: 0.1,
+    call: 0.02,
+    events: 0.09,
 }
 
 
@@ -121,14 +152,10 @@ def soundscape(rng: Generator, length: int, fs: int, first: Waveform | None = No
     def draw() -> Waveform:
         return list(SOURCES)[rng.choice(len(SOURCES), p=list(SOURCES.values()))](rng, length, fs)
 
-    total = _at_level(draw() if first is None else first, 0)
+    total = at_level(draw() if first is None else first, 0)
     for _ in range(rng.choice(3, p=[0.5, 0.35, 0.15])):
-        total += _at_level(draw(), rng.uniform(-20, 2))
+        total += at_level(draw(), rng.uniform(-20, 2))
     return reverberate(total, room_response(rng, fs)) if rng.random() < 0.2 else total
-
-
-def _at_level(samples: Waveform, decibels: float) -> Waveform:
-    return samples * np.float32(10 ** (decibels / 20) / (rms(samples) or 1))
 
 
 def _envelope(rng: Generator, length: int, fs: int) -> Waveform:

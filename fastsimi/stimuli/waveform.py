@@ -39,3 +39,8 @@ def level(name: str, samples: Waveform) -> float:
     if value == 0:
         raise InputError(f"{name} is silent, so its level cannot be set")
     return value
+
+
+def at_level(samples: Waveform, decibels: float, reference: float = 1.0) -> Waveform:
+    """`samples` with an RMS `decibels` above `reference`. Silence stays silent."""
+    return samples * np.float32(reference * 10 ** (decibels / 20) / (rms(samples) or 1))

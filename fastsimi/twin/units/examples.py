@@ -21,7 +21,7 @@ from .inputs import FINE_ANALYSIS, Clip, clip_of, in_whole_steps
 from .inventory import Inventory
 
 # Speech is played as if recorded at one of these rates, which shifts its pitch, formants and pace.
-_RATES = (8000, 8750, 9375, 10_000, 10_000, 10_625, 11_250, 12_000)
+_RATES = (7500, 8000, 8750, 9000, 9375, 10_000, 10_000, 10_625, 11_000, 11_250, 12_000, 12_500)
 
 
 class Example(NamedTuple):

@@ -12,7 +12,8 @@ from .network import Weights
 
 # The weight of each term: cross-entropies of units and activity, squared errors of STOI.
 _UNITS, _ACTIVITY, _LOCAL, _WHOLE = 0.4, 1.0, 20.0, 30.0
-_NO_SPEECH = 0.25  # How much a step counts towards a score of 0 if its clip holds only noise.
+_NO_SPEECH = 0.15  # How much a step counts towards a score of 0 if its clip holds only noise.
+_LOW_SCORE = 0.25  # Such a clip's score is an error as far as it lies above this.
 _USUAL_FRAMES = 250
 
 
@@ -35,7 +36,8 @@ def add_slopes(estimator: Estimator, example: Example, slopes: Slopes) -> float:
     whole = float((local * activity).sum()) / mass
     error = whole - example.stoi
     counted = np.full(steps, _NO_SPEECH, np.float32) if math.isnan(error) else example.activity
-    pull = 0.0 if math.isnan(error) else 2 * _WHOLE * error * per_frame * frames / mass
+    miss = max(whole - _LOW_SCORE, 0) if math.isnan(error) else error
+    pull = 2 * _WHOLE * miss * per_frame * frames / mass
     by_correlation = (
         2 * _LOCAL * per_step * counted[:, None] * (correlations - example.correlations)
     )
