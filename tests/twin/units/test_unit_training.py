@@ -27,8 +27,8 @@ def test_the_targets_are_true_stoi_in_whole_and_in_detail():
 def test_from_scratch_it_learns_to_rank_snrs(monkeypatch):
     monkeypatch.setattr(training, "_CLUSTERED_CLIPS", 30)
     updates = []
-    model = fastsimi.train(SPEECH[1:], FS, steps=30, from_scratch=True, progress=updates.append)
-    assert [update.step for update in updates] == [25, 30]
+    model = fastsimi.train(SPEECH[1:], FS, steps=55, from_scratch=True, progress=updates.append)
+    assert [update.step for update in updates] == [25, 50, 55]
     assert updates[-1].rmse < updates[0].rmse
     assert model.training["adapted_from"] is None
     noisy = [add_noise(SPEECH[0], white_noise(99999), snr) for snr in (-10, 5, 30)]
