@@ -20,8 +20,8 @@ def as_waveform(name: str, value: ArrayLike) -> Waveform:
         raise TypeError(f"{name} must hold real numbers, not {samples.dtype}")
     if samples.ndim != 1 or not samples.size:
         raise InputError(f"{name} must be one signal of shape (samples,), not {samples.shape}")
-    if samples.dtype == np.uint8:  # 8-bit PCM is unsigned.
-        samples = samples.astype(np.float32) - 128
+    if samples.dtype.kind == "u":  # Unsigned PCM is silent at half its range.
+        samples = samples - 2.0 ** (8 * samples.itemsize - 1)
     waveform = samples.astype(np.float32, copy=False)
     if not np.isfinite(waveform).all():
         raise InputError(f"{name} holds NaN or infinity")
