@@ -63,19 +63,32 @@ def _add_strip(left: Floats, row_step: int, step: int, strip: Floats, out: Float
 
 
 @kernel
-def add_product(left: Floats, right: Floats, out: Floats, transposed: bool) -> None:
-    """`out += left @ right`, or `left.T @ right` if `transposed`."""
-    depth, width = right.shape
-    row_step, step = (1, left.shape[1]) if transposed else (left.shape[1], 1)
-    # A strip of `right` is copied, so that it lies in the first cache, aligned and without gaps.
-    room = np.empty((depth + 1) * COLUMNS, np.float32)
-    skip = -(np.int64(room.ctypes.data) // 4) % COLUMNS
-    strip = room[skip : skip + depth * COLUMNS].reshape(depth, COLUMNS)
+def in_strips(matrix: Floats) -> Floats:
+    """A (depth, width) matrix as (strips, depth, COLUMNS), so that each strip is read in order."""
+    depth, width = matrix.shape
+    room = np.empty(matrix.size + COLUMNS, np.float32)
+    skip = -(np.int64(room.ctypes.data) // 4) % COLUMNS  # A row of a strip is one cache line.
+    strips = room[skip : skip + matrix.size].reshape(width // COLUMNS, depth, COLUMNS)
     for at in range(0, width, COLUMNS):
         for k in range(depth):
-            store(strip, k * COLUMNS, load(right, k * width + at))
-            store(strip, k * COLUMNS + LANES, load(right, k * width + at + LANES))
-        _add_strip(left, row_step, step, strip, out, at)
+            store(strips, at * depth + k * COLUMNS, load(matrix, k * width + at))
+            store(strips, at * depth + k * COLUMNS + LANES, load(matrix, k * width + at + LANES))
+    return strips
+
+
+@routine
+def _add_strips(left: Floats, strips: Floats, out: Floats) -> None:
+    for strip in range(len(strips)):
+        _add_strip(left, left.shape[1], 1, strips[strip], out, strip * COLUMNS)
+
+
+@kernel
+def add_product(left: Floats, right: Floats, out: Floats, transposed: bool) -> None:
+    """`out += left @ right`, or `left.T @ right` if `transposed`."""
+    row_step, step = (1, left.shape[1]) if transposed else (left.shape[1], 1)
+    strips = in_strips(right)
+    for strip in range(len(strips)):
+        _add_strip(left, row_step, step, strips[strip], out, strip * COLUMNS)
 
 
 @kernel
@@ -112,14 +125,12 @@ def _fill_rows(row: Floats, out: Floats) -> None:
 
 
 class Layers(NamedTuple):
-    """A time-delay network's weights. Those of its blocks are stacked along a first axis."""
+    """A time-delay network's weights, with every matrix `in_strips`."""
 
     input: Floats
     summary: Floats
-    taps: Floats
-    context: Floats
+    blocks: Floats  # (blocks, 5, ...): the three taps, the context and the mix of each
     biases: Floats
-    mix: Floats
     output: Floats
     bias: Floats
     delays: Indices
@@ -133,32 +144,31 @@ def run_layers(
 
     It is one call, because threads that make many short ones spend their time on the GIL.
     """
-    blocks, steps, width = len(layers.delays), len(inputs), layers.input.shape[1]
+    blocks, steps, width = len(layers.delays), len(inputs), layers.biases.shape[2]
     states = np.empty((blocks + 1, steps, width), np.float32)
     means = np.empty((blocks, 1, width), np.float32)
     hiddens = np.empty((blocks, steps, width), np.float32)
-    outputs = np.empty((steps, layers.output.shape[1]), np.float32)
+    outputs = np.empty((steps, layers.bias.shape[1]), np.float32)
     bias = np.zeros((1, width), np.float32)
-    plain = steps < 0  # Never true, but a literal would compile `add_product` again.
-    add_product(summary, layers.summary, bias, plain)
+    _add_strips(summary, layers.summary, bias)
     _fill_rows(bias, states[0])
-    add_product(inputs, layers.input, states[0], plain)
+    _add_strips(inputs, layers.input, states[0])
     for block in range(blocks):
-        state, hidden, taps = states[block], hiddens[block], layers.taps[block]
+        state, hidden, matrices = states[block], hiddens[block], layers.blocks[block]
         delay, sums = layers.delays[block], column_sums(state)
         for i in range(0, width, LANES):
             store(means, block * width + i, load(sums, i) / splat(steps))
         _fill_rows(layers.biases[block], bias)
-        add_product(means[block], layers.context[block], bias, plain)
+        _add_strips(means[block], matrices[3], bias)
         _fill_rows(bias, hidden)
-        add_product(state, taps[width : 2 * width], hidden, plain)
+        _add_strips(state, matrices[1], hidden)
         if delay < steps:
-            add_product(state[: steps - delay], taps[:width], hidden[delay:], plain)
-            add_product(state[delay:], taps[2 * width :], hidden[: steps - delay], plain)
+            _add_strips(state[: steps - delay], matrices[0], hidden[delay:])
+            _add_strips(state[delay:], matrices[2], hidden[: steps - delay])
         rectify(hidden)
         for i in range(block * state.size, (block + 1) * state.size, LANES):
             store(states, state.size + i, load(states, i))
-        add_product(hidden, layers.mix[block], states[block + 1], plain)
+        _add_strips(hidden, matrices[4], states[block + 1])
     _fill_rows(layers.bias, outputs)
-    add_product(states[blocks], layers.output, outputs, plain)
+    _add_strips(states[blocks], layers.output, outputs)
     return states, means, hiddens, outputs

@@ -1,6 +1,6 @@
 """Forward-backward for an HMM in which any state may follow any other.
 
-Arrays are (frames, states), with lanes across the states, of which there are a multiple of 64.
+Arrays are (frames, states), with lanes across the states, of which there are a multiple of 8.
 Every transition has a probability well above zero, so no path is ever lost and a scaled recursion
 is safe, where the sparse graphs of `trellis` need logarithms.
 """
@@ -10,9 +10,19 @@ import numpy as np
 from .arrays import Floats
 from .elementary import exp
 from .jit import inline, kernel, routine
-from .vector import LANES, broadcast, greatest, load, maximum, splat, store, total
+from .vector import (
+    LANES,
+    Vector,
+    broadcast,
+    greatest,
+    load,
+    maximum,
+    splat,
+    store,
+    total,
+    transpose,
+)
 
-STATES = 8 * LANES
 SMALLEST_TRANSITION = 1e-7
 _LOWEST = -30.0  # Scores stop this far below a frame's best, so that no product is subnormal.
 
@@ -45,50 +55,65 @@ def _normalise(rows: Floats, start: int, states: int) -> float:
     return mass
 
 
+@inline
+def _both_ways(
+    matrix: Floats, at: int, past: Floats, row: int, later: Vector, ahead: Vector, back: Vector
+) -> tuple[Vector, Vector]:
+    chances = load(matrix, at)
+    return ahead + chances * broadcast(past, row), back + chances * later
+
+
 @routine
-def _step(rows: Floats, start: int, matrix: Floats, out: Floats) -> None:
-    """`out` = the row of `rows` at `start`, times `matrix`."""
+def _step(matrix: Floats, past: Floats, future: Floats, ahead: Floats, back: Floats) -> None:
+    """`ahead = past @ matrix` and `back = matrix @ future`.
+
+    The matrix outgrows the first cache, so it is read once for both.
+    """
     states = len(matrix)
-    for at in range(0, states, STATES):
+    for i in range(0, states, LANES):
+        store(ahead, i, splat(0.0))
+    for row in range(0, states, LANES):
         a = b = c = d = e = f = g = h = splat(0.0)
-        for state in range(states):
-            x, i = broadcast(rows, start + state), state * states + at
-            a, b = a + x * load(matrix, i), b + x * load(matrix, i + 8)
-            c, d = c + x * load(matrix, i + 16), d + x * load(matrix, i + 24)
-            e, f = e + x * load(matrix, i + 32), f + x * load(matrix, i + 40)
-            g, h = g + x * load(matrix, i + 48), h + x * load(matrix, i + 56)
-        for i, sums in enumerate((a, b, c, d, e, f, g, h)):
-            store(out, at + i * LANES, sums)
+        for i in range(0, states, LANES):
+            at, y, x = row * states + i * LANES, load(future, i), load(ahead, i)
+            x, a = _both_ways(matrix, at, past, row, y, x, a)
+            x, b = _both_ways(matrix, at + 8, past, row + 1, y, x, b)
+            x, c = _both_ways(matrix, at + 16, past, row + 2, y, x, c)
+            x, d = _both_ways(matrix, at + 24, past, row + 3, y, x, d)
+            x, e = _both_ways(matrix, at + 32, past, row + 4, y, x, e)
+            x, f = _both_ways(matrix, at + 40, past, row + 5, y, x, f)
+            x, g = _both_ways(matrix, at + 48, past, row + 6, y, x, g)
+            x, h = _both_ways(matrix, at + 56, past, row + 7, y, x, h)
+            store(ahead, i, x)
+        a, b, c, d, e, f, g, h = transpose((a, b, c, d, e, f, g, h))
+        store(back, row, ((a + b) + (c + d)) + ((e + f) + (g + h)))
 
 
 @kernel
 def forward_backward(
-    likelihoods: Floats, prior: Floats, transitions: Floats, reverse: Floats
+    likelihoods: Floats, prior: Floats, transitions: Floats
 ) -> tuple[Floats, Floats]:
-    """The posteriors (frames, states), and each frame's likelihood given those before it.
-
-    `reverse` is `transitions` transposed.
-    """
+    """The posteriors (frames, states), and each frame's likelihood given those before it."""
     frames, states = likelihoods.shape
-    # Numba's own arrays are aligned, and each frame reads these whole from the second cache.
-    transitions, reverse = transitions.copy(), reverse.copy()
-    posteriors = np.empty_like(likelihoods)
+    tiles = np.empty_like(transitions)  # In the order in which `_step` reads them.
+    for row in range(states):
+        for i in range(0, states, LANES):
+            at = (row - row % LANES) * states + (i + row % LANES) * LANES
+            store(tiles, at, load(transitions, row * states + i))
+    posteriors, backward = np.empty_like(likelihoods), np.empty_like(likelihoods)
     evidence = np.empty(frames, np.float32)
-    carried = prior.copy()
-    for frame in range(frames):
-        start = frame * states
+    ahead, back, future = prior.copy(), np.ones(states, np.float32), np.empty(states, np.float32)
+    for frame in range(frames):  # The two recursions run at once, from opposite ends.
+        early, late = frame * states, (frames - 1 - frame) * states
         for i in range(0, states, LANES):
-            store(posteriors, start + i, load(carried, i) * load(likelihoods, start + i))
-        evidence[frame] = _normalise(posteriors, start, states)
-        _step(posteriors, start, transitions, carried)
-    future = np.empty((1, states), np.float32)
-    carried[:] = 1.0
-    for frame in range(frames - 1, -1, -1):
-        start = frame * states
-        for i in range(0, states, LANES):
-            store(posteriors, start + i, load(posteriors, start + i) * load(carried, i))
-            store(future, i, load(likelihoods, start + i) * load(carried, i))
-        _normalise(posteriors, start, states)
+            store(posteriors, early + i, load(ahead, i) * load(likelihoods, early + i))
+            store(backward, late + i, load(back, i))
+            store(future, i, load(back, i) * load(likelihoods, late + i))
+        evidence[frame] = _normalise(posteriors, early, states)
         _normalise(future, 0, states)
-        _step(future, 0, reverse, carried)
+        _step(tiles, posteriors[frame], future, ahead, back)
+    for start in range(0, frames * states, states):
+        for i in range(start, start + states, LANES):
+            store(posteriors, i, load(posteriors, i) * load(backward, i))
+        _normalise(posteriors, start, states)
     return posteriors, evidence

@@ -16,8 +16,8 @@ def test_softmax_agrees_with_scipy():
     np.testing.assert_allclose(softmax(scores), special.softmax(scores, axis=1), atol=1e-6)
 
 
-@pytest.mark.parametrize("states", [64, 128])
-@pytest.mark.parametrize("frames", [1, 2, 700])
+@pytest.mark.parametrize("states", [8, 72, 128])
+@pytest.mark.parametrize("frames", [1, 2, 3, 700])
 @pytest.mark.parametrize("spread", [1, 300])
 def test_posteriors_and_likelihood_agree_with_hmmlearn(states, frames, spread):
     rng = np.random.default_rng([states, frames])
@@ -29,7 +29,7 @@ def test_posteriors_and_likelihood_agree_with_hmmlearn(states, frames, spread):
     total, expected = oracle.score_samples(np.log(likelihoods.astype(float)))
     matrix = oracle.transmat_.astype(np.float32)
     posteriors, evidence = forward_backward(
-        likelihoods, oracle.startprob_.astype(np.float32), matrix, matrix.T.copy()
+        likelihoods, oracle.startprob_.astype(np.float32), matrix
     )
     np.testing.assert_allclose(posteriors, expected, atol=1e-5)
     assert np.log(evidence.astype(float)).sum() == pytest.approx(total, rel=1e-6)

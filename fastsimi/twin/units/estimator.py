@@ -1,7 +1,6 @@
 """From a clip to an estimate of STOI: recognise units, synthesise, compare and calibrate."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +9,13 @@ from ...kernels.arrays import Floats
 from ...kernels.correlation import SEGMENT, segment_correlations
 from ...kernels.ergodic import forward_backward, softmax
 from ...kernels.synthesis import synthesise
+from ...kernels.unit_inputs import calibration_inputs, relative_envelopes
 from ...signals.frames import BANDS
-from .inputs import FINE_BANDS, PAIR, STEP, SUMMARY, Clip, band_levels
+from .inputs import FINE_BANDS, PAIR, SUMMARY, Clip
 from .inventory import UNITS, Inventory
 from .network import Layout, Network, Pass
 
-# Stored models depend on all the arithmetic here and in `inputs`: a change needs a new `kind`.
+# Stored models depend on all the arithmetic here and in `inputs`: any change needs a new `kind`.
 EVIDENCE = 2 * BANDS + 2
 RECOGNISER = Layout(PAIR * FINE_BANDS, SUMMARY, 128, PAIR * UNITS, (1, 2, 4, 8))
 CALIBRATION = Layout(RECOGNISER.width + EVIDENCE, 1, 64, BANDS + 1, (1, 3, 9))
@@ -27,7 +27,7 @@ class Recognition(NamedTuple):
     run: Pass
     guesses: Floats  # (frames, units): the network's own posteriors, frame by frame
     posteriors: Floats  # (units, frames): the HMM's
-    surprise: Floats  # (frames,): minus the log of each frame's scaled likelihood
+    fits: Floats  # (frames,): each frame's scaled likelihood, given those before it
 
 
 class Estimate(NamedTuple):
@@ -54,48 +54,28 @@ def centred_correlations(clean: Floats, degraded: Floats) -> Floats:
     return correlations.take(segments, axis=1, mode="clip")
 
 
-def per_step(rows: Floats) -> Floats:
-    """The means of (..., frames) over each `STEP`."""
-    return np.asarray(sum(rows[..., i::STEP] for i in range(STEP)) * np.float32(1 / STEP))
-
-
 @dataclass(frozen=True, eq=False)
 class Estimator:
     inventory: Inventory
     recogniser: Network
     calibration: Network
 
-    @cached_property
-    def _reverse(self) -> Floats:
-        return np.ascontiguousarray(self.inventory.transitions.T)
-
     def recognise(self, clip: Clip) -> Recognition:
         _, prior, transitions, _ = self.inventory
         run = self.recogniser.forward(clip.spectrum.reshape(-1, PAIR * FINE_BANDS), clip.summary)
         guesses = softmax(run.outputs.reshape(-1, UNITS))
         # Neighbouring frames are judged on much the same input, so each counts for only half.
-        posteriors, fits = forward_backward(
-            np.sqrt(guesses / prior), prior, transitions, self._reverse
-        )
-        return Recognition(run, guesses, np.ascontiguousarray(posteriors.T), -np.log(fits))
+        posteriors, fits = forward_backward(np.sqrt(guesses / prior), prior, transitions)
+        return Recognition(run, guesses, np.ascontiguousarray(posteriors.T), fits)
 
     def estimate(self, clip: Clip) -> Estimate:
         recognition = self.recognise(clip)
         posteriors = recognition.posteriors
         synthesised = synthesise(posteriors, np.arange(len(posteriors)), self.inventory.syn)
-        bands = synthesised[:BANDS] / band_levels(synthesised[:BANDS])
-        evidence = np.vstack(
-            [
-                3 * (centred_correlations(bands, clip.envelopes) - 0.6),
-                np.log(bands + 0.05),
-                3 * posteriors.max(axis=0) - 1,
-                np.minimum(recognition.surprise, 3) + 1,
-            ]
-        )
+        bands = relative_envelopes(synthesised[:BANDS], len(clip.spectrum))
+        correlations = centred_correlations(bands, clip.envelopes)
         state = recognition.run.states[-1]
-        inputs = np.empty((len(state) // 2, self.calibration.layout.inputs), np.float32)
-        inputs[:, :-EVIDENCE] = 0.25 * (state[::2] + state[1::2])
-        inputs[:, -EVIDENCE:] = per_step(evidence).T
+        inputs = calibration_inputs(state, correlations, bands, posteriors, recognition.fits)
         run = self.calibration.forward(inputs, _CONSTANT)
         outputs = sigmoid(run.outputs)
         # A correlation can be negative, and can be exactly 1.

@@ -16,8 +16,8 @@ from ...signals.signal import Signal
 from ...stimuli.degradation import LONGEST_SECONDS
 from ...stimuli.waveform import rms
 from ..features import analyse
-from .estimator import centred_correlations, per_step
-from .inputs import FINE_ANALYSIS, Clip, clip_of, in_whole_steps
+from .estimator import centred_correlations
+from .inputs import FINE_ANALYSIS, STEP, Clip, clip_of
 from .inventory import Inventory
 
 # Speech is played as if recorded at one of these rates, which shifts its pitch, formants and pace.
@@ -77,7 +77,16 @@ def example_of(clean: Floats | None, degraded: Floats, inventory: Inventory) -> 
         kept = active_frames(pair.clean, stoi.DYNAMIC_RANGE_DB)[: x.shape[1]] // HOP
         active[:, kept], correlations[:, kept] = 1, centred_correlations(x, y)
         spoken, score = analyse(pair.clean).envelopes, stoi_correlation(x, y)
-    activity = per_step(in_whole_steps(active))[0]
-    local = per_step(in_whole_steps(correlations)) / np.maximum(activity, 0.01)
-    units = inventory.units(in_whole_steps(spoken))
+    activity = _per_step(active)[0]
+    local = _per_step(correlations) / np.maximum(activity, 0.01)
+    units = inventory.units(_in_whole_steps(spoken))
     return Example(clip_of(analysis), units, activity, local.T, score)
+
+
+def _in_whole_steps(rows: Floats) -> Floats:
+    return np.concatenate([rows, *[rows[:, -1:]] * (-rows.shape[1] % STEP)], axis=1)
+
+
+def _per_step(rows: Floats) -> Floats:
+    """The means of (rows, frames) over each `STEP`."""
+    return np.asarray(_in_whole_steps(rows).reshape(len(rows), -1, STEP).mean(axis=2))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...kernels.arrays import Doubles, Floats
+from ...kernels.unit_inputs import relative_envelopes, relative_spectrum
 from ...metrics.stoi import DFT_SIZE
 from ...signals.frames import BANDS, RATE
 from ..features import Analysis, plan_analysis
@@ -34,27 +35,8 @@ def _fine_weights() -> Doubles:
 FINE_ANALYSIS = plan_analysis(_fine_weights())
 
 
-def band_levels(amplitudes: Floats) -> Floats:
-    """The mean of each row of (bands, frames). A band that is all but empty stays so."""
-    means = amplitudes.mean(axis=1, keepdims=True)
-    return np.asarray(means + (3e-4 * means.mean() + 1e-30), np.float32)
-
-
-def in_whole_steps(rows: Floats) -> Floats:
-    return np.concatenate([rows, *[rows[:, -1:]] * (-rows.shape[1] % STEP)], axis=1)
-
-
 def clip_of(analysis: Analysis) -> Clip:
     """STOI ignores each band's gain, so the inputs do too, and no microphone is new to them."""
-    fine, envelopes = np.sqrt(analysis.mel), analysis.envelopes
-    levels = band_levels(fine)
-    logs = in_whole_steps(fine)
-    logs *= 1 / levels
-    logs += 0.01
-    np.log(logs, out=logs)
-    logs += 0.5
-    floors = np.sort(logs[:, ::2], axis=1)[:, logs.shape[1] // 16]
-    shape = np.log(levels[:, 0] / levels.mean())
-    summary = np.concatenate([0.2 * (shape + 1), 0.4 * (floors + 1.5), [1]], dtype=np.float32)
-    observed = in_whole_steps(envelopes[:BANDS] / band_levels(envelopes[:BANDS]))
-    return Clip(np.ascontiguousarray(logs.T), summary[None], observed)
+    frames = analysis.mel.shape[1] + -analysis.mel.shape[1] % STEP
+    envelopes = relative_envelopes(analysis.envelopes[:BANDS], frames)
+    return Clip(*relative_spectrum(analysis.mel, frames), envelopes)

@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from ...kernels.arrays import Floats, Indices
 from ...kernels.dense import add_product
+from ...kernels.unit_inputs import band_levels
 from ...signals.frames import BANDS
-from .inputs import band_levels
 
 UNITS = 128
 

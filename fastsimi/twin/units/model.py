@@ -57,7 +57,7 @@ class UnitHMM(TwinHMM):
             raise InputError(NO_WORDS)
         posteriors = np.empty((UNITS, analysis.mel.shape[1]), np.float32)
         for first, last in frame_spans(analysis.mel.shape[1]):
-            clip = clip_of(Analysis(*(rows[:, first:last] for rows in analysis)))
+            clip = clip_of(Analysis(*(rows[:, first:last].copy() for rows in analysis)))
             posteriors[:, first:last] = self.estimator.recognise(clip).posteriors[:, : last - first]
         return Alignment(np.arange(UNITS), posteriors, "", "")
 

@@ -8,7 +8,15 @@ import numpy as np
 from numpy.random import Generator
 
 from ...kernels.arrays import Floats
-from ...kernels.dense import Layers, add_product, column_sums, pass_where_positive, run_layers
+from ...kernels.dense import (
+    COLUMNS,
+    Layers,
+    add_product,
+    column_sums,
+    in_strips,
+    pass_where_positive,
+    run_layers,
+)
 
 Weights = dict[str, Floats]
 
@@ -117,13 +125,15 @@ class Network:
 
     @cached_property
     def _layers(self) -> Layers:
-        weights, delays = self.weights, np.array(self.layout.delays, np.int64)
-        taps, context, biases, mix = (
-            np.stack([weights[f"{name}{block}"] for block in range(len(delays))])
-            for name in ("taps", "context", "bias", "mix")
-        )
-        first, last = (weights["input"], weights["summary"]), (weights["output"], weights["bias"])
-        return Layers(*first, taps, context, biases, mix, *last, delays)
+        weights, width = self.weights, self.layout.width
+        delays = np.array(self.layout.delays, np.int64)
+        names = [f"{name}{i}" for i in range(len(delays)) for name in ("taps", "context", "mix")]
+        squares = np.vstack([weights[name] for name in names]).reshape(-1, width, width)
+        # Side by side, the square matrices come out of `in_strips` one after another.
+        blocks = in_strips(np.hstack(list(squares))).reshape(len(delays), 5, -1, width, COLUMNS)
+        biases = np.stack([weights[f"bias{i}"] for i in range(len(delays))])
+        first, summary, last = (in_strips(weights[name]) for name in ("input", "summary", "output"))
+        return Layers(first, summary, blocks, biases, last, weights["bias"], delays)
 
     @cached_property
     def _flipped(self) -> Weights:
