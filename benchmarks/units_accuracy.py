@@ -1,6 +1,6 @@
 """The built-in blind model against true STOI, on talkers and noises that it has never met.
 
-python -m benchmarks.units_accuracy [--tuning] [--model FILE]
+python -m benchmarks.units_accuracy [--part test|tuning|debian] [--model FILE]
 """
 
 import argparse
@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import soundfile
-from scipy.io import loadmat
-from scipy.signal import butter, resample_poly, sosfilt, sosfiltfilt
+from scipy.signal import butter, resample_poly, sosfiltfilt
 
 import fastsimi
 from fastsimi import stimuli
@@ -20,9 +19,8 @@ from fastsimi.stimuli.enhancers import enhanced
 from fastsimi.twin.scorer import as_model
 from tests.speech import DATA, read
 
-from .talkers import an4, librispeech
+from .held_out import FS, PARTS, voicebank
 
-FS = 16000
 SNRS = range(-10, 21, 5)
 
 
@@ -30,51 +28,6 @@ class Scored(NamedTuple):
     true: np.ndarray
     blind: np.ndarray
     raw: np.ndarray
-
-
-def speech_by_corpus(part):
-    paths = {"LibriSpeech": librispeech(part), "AN4": an4(part)[::3]}
-    if part == "test":
-        lines = (DATA / "grid/test/wav.scp").read_text().splitlines()[:20]
-        paths["GRID"] = [DATA / "grid/test" / line.split()[1] for line in lines]
-    speech = {name: [read(path, FS) for path in files] for name, files in paths.items()}
-    return {name: [x for x in signals if len(x) >= 1.5 * FS] for name, signals in speech.items()}
-
-
-def voicebank(kind):
-    return [read(path) for path in sorted((DATA / "voicebank" / kind).iterdir())]
-
-
-def residual(clean, noisy):
-    """The noise of a real noisy file."""
-    return noisy - clean * (noisy @ clean) / (clean @ clean)
-
-
-def unseen_noises(rng):
-    """Lists of recordings by kind. The last two are made here, by means that training lacks."""
-    folder = DATA / "listeners/jorgensen"
-    sentences = loadmat(next(folder.glob("*.mat")))["sentenceArray"].ravel()
-    danish = [resample_poly(sentence.ravel(), FS, 22050) for sentence in sentences]
-    danish.append(read("listeners/kjems/clean.flac", FS))
-    crowd = residual(*(read(f"golden/babble0_16k_{side}.wav") for side in ("clean", "degraded")))
-    time = np.arange(FS // 8) / FS
-    keys = rng.choice([697, 770, 852, 941], 400), rng.choice([1209, 1336, 1477], 400)
-    keypad = sum(np.sin(2 * np.pi * np.outer(pitches, time)) for pitches in keys) * (time < 0.08)
-    crackle = sosfilt(butter(1, 2500, fs=FS, output="sos"), rng.standard_t(1.7, 60 * FS))
-    return {
-        "Streets, cafes and rooms (DEMAND)": list(
-            map(residual, voicebank("clean"), voicebank("noisy"))
-        ),
-        "A recorded crowd": [crowd],
-        "Danish babble, six voices": [stimuli.babble(danish, 60 * FS, seed=rng)],
-        "Danish speech-shaped noise": [read("listeners/kjems/noise.flac", FS)],
-        "Keypad tones": [keypad.ravel()],
-        "Crackle": [crackle],
-    }
-
-
-def tuning_noises(_):
-    return {path.stem: [read(path)] for path in sorted((DATA / "noise").iterdir())}
 
 
 def processes(rng):
@@ -137,13 +90,13 @@ def show(title, results):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tuning", action="store_true", help="use the tuning talkers and noises")
+    parser.add_argument("--part", choices=PARTS, default="test", help="the talkers and noises")
     parser.add_argument("--model", help="a model of units other than the built-in one")
     options = parser.parse_args()
     model, rng = as_model(options.model), np.random.default_rng(0)
-    corpora = speech_by_corpus("tuning" if options.tuning else "test")
+    read_speech, read_noises = PARTS[options.part]
+    corpora, noises = read_speech(), read_noises(rng)
     speech = [x for signals in corpora.values() for x in signals]
-    noises = (tuning_noises if options.tuning else unseen_noises)(rng)
     every = [recording for recordings in noises.values() for recording in recordings]
 
     def mixtures(recordings, snrs, process=lambda x, noise: (x, x + noise, FS)):
@@ -170,7 +123,7 @@ def main():
     parts = {name: corpus_of == name for name in corpora}
     parts |= {f"{snr} dB": snr_of == snr for snr in SNRS[::2]}
     show("All noises, only", {name: np.array(noisy)[:, chosen] for name, chosen in parts.items()})
-    if not options.tuning:
+    if options.part == "test":
         show_real_files(model)
     show_extremes(model, speech, noises, rng)
 
@@ -191,6 +144,17 @@ def show_real_files(model):
     )
 
 
+def bursts(noises, rng):
+    """Each kind of noise for 0.5 to 1.5 s, in 4 s of faint hiss."""
+    signals = []
+    for recordings in noises.values():
+        for recording in (recordings * 10)[:10]:
+            burst = stimuli.noise_excerpt(recording, round(FS * rng.uniform(0.5, 1.5)), seed=rng)
+            signals.append(stimuli.white_noise(4 * FS, seed=rng) * (1e-3 * burst.std()))
+            signals[-1][FS:][: len(burst)] += burst
+    return signals
+
+
 def show_extremes(model, speech, noises, rng):
     def blind(signals):
         return fastsimi.blind(signals, FS, model)["blind_stoi"]
@@ -199,8 +163,10 @@ def show_extremes(model, speech, noises, rng):
     for name, recordings in noises.items():
         excerpts = [stimuli.noise_excerpt(x, 4 * FS, seed=rng) for x in (recordings * 25)[:25]]
         cases[f"Alone: {name}"] = blind(excerpts)
+    cases["One burst of any of them amid silence"] = blind(bursts(noises, rng))
     print("\n| `blind_stoi` of | Files | Lowest | Mean | Highest |\n| --- |" + " ---: |" * 4)
     for name, x in cases.items():
+        x = x[~np.isnan(x)]  # A status in place of a score.
         print(f"| {name} | {len(x)} | {x.min():.3f} | {x.mean():.3f} | {x.max():.3f} |")
     noisy = [stimuli.add_noise(x, stimuli.white_noise(len(x)), 0) for x in speech[::5]]
     change = np.ptp([blind([x * gain for x in noisy]) for gain in (1e-20, 0.003, 1, 7e4, 1e20)], 0)
