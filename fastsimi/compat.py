@@ -1,7 +1,7 @@
 """For pystoi's users: change `from pystoi import stoi` to `from fastsimi.compat import stoi`."""
 
 from .kernels.arrays import Doubles
-from .metrics.api import bare_scores
+from .metrics.bare import bare_scores
 from .metrics.table import METRICS
 from .signals.batch import Audio
 

@@ -14,8 +14,7 @@ from ..signals.batch import Audio, as_mono
 from ..signals.frames import RATE
 from ..signals.rows import Columns, to_columns
 from ..signals.signal import Signal, check_rate
-from .bare import bare_call
-from .bare import bare_scores as bare_scores
+from .bare import bare_call, bare_scores
 from .batches import score_batch
 from .pair import LengthRule, prepare
 from .pair_scorer import PairScorer, check_length_rule

@@ -1,6 +1,5 @@
 """The intrusive metrics' own last stages, with synthesised envelopes as the clean signal."""
 
-import math
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
@@ -12,7 +11,7 @@ from ..kernels.arrays import Floats, Indices
 from ..kernels.correlation import SEGMENT, estoi_correlation, stoi_correlation
 from ..metrics.simi import Simi
 from ..metrics.stoi import DYNAMIC_RANGE_DB
-from ..signals.rows import OK, Row
+from ..signals.rows import Row, metric_row
 from .features import LEVEL_ROW, SIMI_ROWS, STOI_ROWS
 
 # While one state lasts, the synthesis is flat, and a correlation would magnify its rounding errors.
@@ -60,13 +59,5 @@ TWIN_METRICS: dict[str, Callable[[_Envelopes], float]] = {
 
 def compare(synthesised: Floats, observed: Floats, metrics: Iterable[str]) -> Row:
     """`metrics`, `status` and `reason`, from two sets of (31, frames) SYN features."""
-    row: Row = {"status": OK, "reason": ""}
-    both = _Envelopes(synthesised, observed)
-    for name in metrics:
-        try:
-            row[name] = TWIN_METRICS[name](both)
-        except Unscorable as failure:
-            row[name] = math.nan
-            if row["status"] == OK:
-                row.update(status=failure.status, reason=failure.reason)
-    return row
+    chosen = {name: TWIN_METRICS[name] for name in metrics}
+    return metric_row(chosen, _Envelopes(synthesised, observed))
