@@ -133,37 +133,49 @@ def _anywhere(data: Floats) -> int:
     return int(np.intp(data.ctypes.data))
 
 
-@routine
+@inline
 def _remaining_passes(
+    data: Floats, start: int, stop: int, gap: int, twiddles: Floats, table: int, ahead: Prefetcher
+) -> Prefetcher:
+    """Once its parts are independent, a large transform finishes each while it is in the cache."""
+    if 4 * gap > _PART:
+        gap, table, ahead = _passes(data, start, stop, gap, _PART // 4, twiddles, table, ahead)
+    for part in range(start, stop, _PART):
+        end = min(part + _PART, stop)
+        ahead = _passes(data, part, end, gap, 2 * POINT, twiddles, table, ahead)[2]
+    return ahead
+
+
+@routine
+def _passes(
     data: Floats,
     start: int,
     stop: int,
-    widest: int,
+    gap: int,
+    least: int,
     twiddles: Floats,
     table: int,
     ahead: Prefetcher,
-) -> Prefetcher:
-    """Depth first, so that each part is finished while it is in the cache."""
-    for part in range(start, stop, _PART):
-        end, gap, turns = min(part + _PART, stop), widest, table
-        while gap > 2 * POINT:
-            block = part
-            while block < end and (block - start) & (4 * gap - 1) == 0:
-                at, turn = block, turns
-                while at < block + gap:
-                    _store_rotated(data, at, gap, _butterfly(data, at, gap), twiddles, turn)
-                    at, turn, ahead = at + POINT, turn + 6, advance(ahead)
-                block += 4 * gap
-            gap, turns = gap >> 2, turns + 6 * (gap // POINT)
-        if gap == POINT:
-            for at in range(part, end, 4 * POINT):
-                zero, one, two, three = _butterfly(data, at, POINT)
-                store_point(data, at, zero)
-                store_point(data, at + POINT, two)
-                store_point(data, at + 2 * POINT, one)
-                store_point(data, at + 3 * POINT, three)
-                ahead = advance(ahead)
-        else:
-            for at in range(part, end, 8 * POINT):
-                _last_eight(data, at)
-    return ahead
+) -> tuple[int, int, Prefetcher]:
+    """Go on until the gap is down to `least`, and return it with its place in the twiddles."""
+    while gap > least:
+        block = start
+        while block < stop:
+            at, turn = block, table
+            while at < block + gap:
+                _store_rotated(data, at, gap, _butterfly(data, at, gap), twiddles, turn)
+                at, turn, ahead = at + POINT, turn + 6, advance(ahead)
+            block += 4 * gap
+        gap, table = gap >> 2, table + 6 * (gap // POINT)
+    if gap == POINT:
+        for at in range(start, stop, 4 * POINT):
+            zero, one, two, three = _butterfly(data, at, POINT)
+            store_point(data, at, zero)
+            store_point(data, at + POINT, two)
+            store_point(data, at + 2 * POINT, one)
+            store_point(data, at + 3 * POINT, three)
+            ahead = advance(ahead)
+    elif gap == 2 * POINT:
+        for at in range(start, stop, 8 * POINT):
+            _last_eight(data, at)
+    return gap, table, ahead
