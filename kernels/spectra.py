@@ -213,7 +213,8 @@ def band_envelopes(
     With `rejoin`, the frames are first overlap-added into a new signal, which is framed again. That
     is how STOI removes silence, and it gives one frame fewer.
     """
-    signal, starts = np.ascontiguousarray(signal, np.float32), np.ascontiguousarray(starts, np.int64)
+    signal = np.ascontiguousarray(signal, np.float32)
+    starts = np.ascontiguousarray(starts, np.int64)
     out = empty_floats(len(bands.first_bins), max(len(starts) - rejoin, 0))
     _band_envelopes(signal, starts, plan, bands, rejoin, out)
     return out

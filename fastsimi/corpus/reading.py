@@ -45,12 +45,12 @@ def load(
     One of more than `longest` seconds is refused, from its header if that tells.
     """
     with open_audio(clip, channel=channel) as decoder:
-        fs, seconds = decoder.fs, decoder.frames / decoder.fs
+        fs, frames, seconds = decoder.fs, decoder.frames, decoder.frames / decoder.fs
         if not MIN_RATE <= fs <= MAX_RATE:
             raise Unscorable("bad_rate", f"its rate is {fs} Hz, not {MIN_RATE} to {MAX_RATE}")
         if seconds > longest:
             raise _too_long(f"{seconds:.1f} s", longest)
-        if decoder.frames <= LONG:
+        if frames <= LONG:
             samples = decoder.read(min(LONG, longest * fs))  # Its header may give no length.
             if len(samples) > longest * fs:
                 raise _too_long("longer", longest)
@@ -63,7 +63,7 @@ def load(
             yield from decoder.blocks()
 
     # It is read now either way, so that damage shows here, as it does for a short file.
-    signal = StreamedSignal(read_blocks, fs)
+    signal = StreamedSignal(read_blocks, fs, frames)
     if hold:
         if before_long:
             before_long(seconds or MAX_SECONDS, fs)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.arrays import Floats
+from ..kernels.buffers import empty_floats
 from ..kernels.samples import Extent, copy_samples
 from .frames import RATE
 from .resampling import plan_resampling, resampled_length
@@ -22,11 +23,12 @@ class StreamedSignal(Signal):
 
     `read_blocks` yields the mono samples from the start each time it is called, in blocks of any
     sizes, as signed integers or floats. Any use may raise what it raises, or `Unscorable`.
+    `expected` is the length that a header claims. It only saves time, and may be wrong.
     """
 
-    def __init__(self, read_blocks: ReadBlocks, fs: int) -> None:
+    def __init__(self, read_blocks: ReadBlocks, fs: int, expected: int = 0) -> None:
         super().__init__(np.empty(0), fs)
-        self._read_blocks = read_blocks
+        self._read_blocks, self._expected = read_blocks, expected
         del self.length
 
     def __getattr__(self, name: str) -> int:
@@ -52,7 +54,7 @@ class StreamedSignal(Signal):
                 yield np.zeros(min(stop - first, _PADDING_BLOCK), np.float32)
 
         self._copies = {}  # The part makes its own, and both might not fit.
-        part = StreamedSignal(read_part, self.fs)
+        part = StreamedSignal(read_part, self.fs, stop - start)
         part.length = stop - start
         return part
 
@@ -67,19 +69,21 @@ class StreamedSignal(Signal):
                 floats = np.empty(len(block), np.float32)
                 extents.append(copy_samples(kernel_samples(block), floats))
                 yield floats
-        self.length = length
+        self.length = self._expected = length
 
     def _read(self, rate: int | None) -> tuple[Floats, Extent]:
         extents: list[Extent] = [(np.inf, -np.inf)]
-        out = np.empty(0, np.float32)
+        out, count = empty_floats(resampled_length(self._expected, self.fs, rate or 0)), 0
         pieces = self._blocks(extents)
         for piece in _resampled(pieces, self.fs, rate) if rate and rate != self.fs else pieces:
             if rate:
-                # Growing in place needs no second copy of the whole.
-                out.resize(len(out) + len(piece), refcheck=False)
-                out[len(out) - len(piece) :] = piece
+                count += len(piece)
+                if count > len(out):  # Growing in place needs no second copy of the whole.
+                    out = np.require(out, requirements="O")
+                    out.resize(count, refcheck=False)
+                out[count - len(piece) : count] = piece
         lows, highs = np.array(extents).T
-        return out, (float(lows.min()), float(highs.max()))
+        return out[:count], (float(lows.min()), float(highs.max()))
 
 
 def _resampled(blocks: Iterable[Floats], fs: int, rate: int) -> Iterator[Floats]:

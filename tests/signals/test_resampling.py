@@ -109,6 +109,14 @@ def test_streaming_gives_the_same_bits(fs, dtype):
             np.testing.assert_array_equal(blocks.cut(*span).at(rate), whole.cut(*span).at(rate))
 
 
+@pytest.mark.parametrize("expected", [0, 5, 900_000, 999_999, 1_000_000, 1_000_002, 3_000_000])
+def test_a_wrong_expected_length_changes_nothing(expected):
+    samples = noise(1_000_000)
+    signal = StreamedSignal(lambda: np.split(samples, 20), 16000, expected)
+    np.testing.assert_array_equal(signal.at(10000), Signal(samples, 16000).at(10000))
+    assert signal.length == len(samples)
+
+
 def test_streaming_notices_nan_silence_and_endless_input(monkeypatch):
     samples = np.ones(50000)
     assert in_blocks(samples, 16000, 0).silent
