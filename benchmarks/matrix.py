@@ -1,12 +1,12 @@
-"""Every feature by interface, length, rate, sample type and threads, in times real time.
+"""Every feature by interface, length, rate, sample type and threads.
 
-`python -m benchmarks.matrix [FEATURE ...]` times every combination in Python, and the command line
-with one thing changed at a time. The speech is AN4's, on which no kernel was tuned.
+`python -m benchmarks.matrix [FEATURE ...]` times every combination. It prints the tables of
+docs/speed.md, and each cell's seconds on standard error. The speech is AN4's.
 """
 
 import functools
 import itertools
-import subprocess
+import math
 import sys
 import tempfile
 import time
@@ -14,24 +14,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import soundfile
 from scipy.signal import resample_poly
 
-import fastsimi
-from benchmarks.__main__ import figure
+from benchmarks.__main__ import duration, figure
+from benchmarks.features import FEATURES, LONGEST, Clips, in_new_process, in_this_process
 from tests.speech import DATA, add_noise, read
 
-FEATURES = {
-    "SIMI": "simi",
-    "STOI": "stoi",
-    "ESTOI": "estoi",
-    "CSII": "csii_high,csii_mid,csii_low,csii_bif",
-    "NCM": "ncm",
-    "NSEC": "nsec",
-    "blind": None,
-}
-LONGEST = 600
-SUBTYPES = {"int16": "PCM_16", "float32": "FLOAT", "float64": "DOUBLE"}
+RATES = (16000, 8000, 44100, 48000, 44101)
+ROUNDS = 3
 
 
 class Cell(NamedTuple):
@@ -54,33 +44,35 @@ class Cell(NamedTuple):
             word for word, value, base in zip(words, self, Cell(), strict=True) if value != base
         ]
 
+    def is_listed(self):
+        """Whether it is a batch or a command with at most one other change."""
+        return len(self.changes()) <= 1 + (self.interface == "command")
 
-def cells():
-    for fs, dtype, seconds, (interface, threads) in itertools.product(
-        (16000, 8000, 44100, 48000, 44101),
+
+def cells(fs):
+    for dtype, seconds, (interface, threads) in itertools.product(
         ("float32", "int16", "float64"),
         (4, 0.5, LONGEST),
         (("batch", 1), ("batch", 2), ("call", 1), ("command", 1), ("command", 2)),
     ):
-        cell = Cell(interface, seconds, fs, dtype, threads)
-        if interface != "command" or len(cell.changes()) <= 2:
-            yield cell
+        if (interface, seconds) != ("call", LONGEST):  # That is the batch, which holds one pair.
+            yield Cell(interface, seconds, fs, dtype, threads)
 
 
 @functools.cache
 def speech():
-    """Twenty minutes of clean and noisy speech at 16 kHz, with most pauses cut out."""
+    """Ten minutes of clean and noisy speech at 16 kHz, with most pauses cut out."""
     files = sorted((DATA / "an4/audio").iterdir())
     chunks = np.concatenate([x[: len(x) // 800 * 800] for x in map(read, files)]).reshape(-1, 800)
     levels = chunks.std(axis=1)
-    clean = chunks[levels > np.median(levels) / 2].ravel()[: 2 * LONGEST * 16000]
+    clean = chunks[levels > np.median(levels) / 2].ravel()[: LONGEST * 16000]
     noisy = add_noise(clean, read("noise/babble4.flac"), 5, np.random.default_rng(0))
-    return np.stack([clean, noisy]) * 0.5 / np.abs(noisy).max()
+    return (np.stack([clean, noisy]) * 0.5 / np.abs(noisy).max()).astype("f4")
 
 
 @functools.lru_cache(1)
 def speech_at(fs):
-    return resample_poly(speech().astype("f4"), fs, 16000, axis=1)
+    return resample_poly(speech(), fs, 16000, axis=1)
 
 
 @functools.lru_cache(1)
@@ -88,84 +80,117 @@ def speech_as(fs, dtype):
     return (speech_at(fs) * (32768 if dtype == "int16" else 1)).astype(dtype)
 
 
-def best_time(function):
-    """The best of two runs, or of as many as fit in a fifth of a second."""
+def seconds_for(function):
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
+
+
+def best_time(function, runs):
+    """The best of `runs`, or of as many as start within a twentieth of a second for each."""
     times = []
-    while len(times) < 2 or sum(times) < 0.2:
-        start = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - start)
+    while len(times) < runs or sum(times) < 0.05 * runs:
+        times.append(seconds_for(function))
     return min(times)
 
 
-def time_python(cell, metrics, clean, degraded):
-    def run(x, y):
-        if metrics:
-            return fastsimi.score(x, y, cell.fs, metrics, align=False, threads=cell.threads)
-        return fastsimi.blind(y, cell.fs, threads=cell.threads)
-
-    if cell.interface == "call":
-        return best_time(lambda: list(map(run, clean, degraded)))
-    return best_time(lambda: run(clean, degraded))
-
-
-def time_command(cell, metrics, folder):
-    """With the defaults that users meet, so start-up, decoding and alignment all count."""
-    clean, degraded = folder / "0", folder / "1"
-    words = ["score", clean, degraded, "-m", metrics] if metrics else ["blind", degraded]
-    command = [sys.executable, "-m", "fastsimi", *words, "-j", str(cell.threads)]
-
-    def run():
-        done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode > 1 or not done.stdout:
-            sys.exit(done.stderr)
-
-    return best_time(run)
+def measure(cell, clips, feature):
+    """Seconds for a training job, else seconds for a second of audio; NaN where it has no sense."""
+    if cell.seconds > feature.longest or (feature.trains and cell.interface == "call"):
+        return math.nan
+    total = feature.audio_seconds(cell.interface)
+    count = round(total / cell.seconds) or (1 if feature.trains else cell.threads)
+    if cell.interface == "command":
+        job = functools.partial(in_this_process, feature.command(clips, count, cell.threads))
+    elif cell.interface == "call":
+        pairs = list(zip(*clips.arrays(count), strict=True))
+        job = functools.partial(_one_by_one, feature, pairs, cell.fs)
+    else:
+        job = functools.partial(feature.call, *clips.arrays(count), cell.fs, cell.threads)
+    seconds = best_time(job, ROUNDS if cell.is_listed() else 1)
+    return seconds if feature.trains else seconds / (count * cell.seconds)
 
 
-def measure(cell, features):
-    pairs = speech_as(cell.fs, cell.dtype)
-    length = round(cell.seconds * cell.fs)
-    in_python = cell.threads if cell.seconds == LONGEST else 60
-    count = int(2 * LONGEST / cell.seconds) if cell.interface == "command" else in_python
-    sides = pairs[:, : count * length].reshape(2, count, length)
+def _one_by_one(feature, pairs, fs):
+    for clean, degraded in pairs:
+        feature.call(clean, degraded, fs, 1)
+
+
+def long_over_short(feature, fs):
+    """The time for ten minutes whole, over that for the same in 4 s clips, taking turns."""
+    pair = speech_as(fs, "float32")
+    jobs = [
+        functools.partial(feature.call, *sides, fs, 1)
+        for sides in (pair, pair.reshape(2, -1, 4 * fs))
+    ]
+    times = []
+    while len(times) < ROUNDS or np.sum(times) < 1.0:
+        times.append(list(map(seconds_for, jobs)))
+    long, short = np.min(times, axis=0)
+    return long / short
+
+
+def start_up(feature, folder):
+    """What a new process adds to a command."""
+    words = feature.command(Clips(speech(), 16000, 4, folder), 2, 1)
+    new, warm = (
+        best_time(functools.partial(run, words), 2) for run in (in_new_process, in_this_process)
+    )
+    return new - warm
+
+
+def table(corner, columns, rows, align="---:"):
+    lines = [[corner, *columns], ["---", *[align] * len(columns)]]
+    lines += [[name, *values] for name, values in rows]
+    print(*(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")
+
+
+def report(times, ratios, start_ups):
+    def shown(cell, name):
+        seconds = times[cell][name]
+        if math.isnan(seconds):
+            return ""
+        return duration(seconds) if FEATURES[name].trains else figure(1 / seconds)
+
+    def label(cell):
+        return ", ".join(cell.changes()) or "none"
+
+    def slowest(name, commands):
+        among = [cell for cell in times if (cell.interface == "command") == commands]
+        cell = max(among, key=lambda cell: np.nan_to_num(times[cell][name]))
+        return f"{shown(cell, name)} ({label(cell)})"
+
+    names = list(start_ups)
+    listed = sorted(filter(Cell.is_listed, times), key=lambda cell: cell.interface == "command")
+    rows = [(label(cell), [shown(cell, name) for name in names]) for cell in listed]
+    rows.append(("start-up of a command", list(map(duration, start_ups.values()))))
+    table("Change from the base", names, rows)
+    rows = [(name, [slowest(name, False), slowest(name, True)]) for name in names]
+    table("Feature", ["Slowest in Python", "Slowest command"], rows, "---")
+    rows = [(f"{fs:,} Hz", [f"{r:.2f}" for r in ratios[fs].values()]) for fs in sorted(ratios)]
+    table("10 min over 4 s", list(ratios[16000]), rows)
+
+
+def main(names):
+    if unknown := set(names) - set(FEATURES):
+        sys.exit(f"There is no feature {unknown.pop()}. Choose from {', '.join(FEATURES)}.")
+    features = {name: FEATURES[name] for name in names or FEATURES}
     with tempfile.TemporaryDirectory() as scratch:
-        if cell.interface == "command":
-            for side, i in np.ndindex(2, count):
-                Path(scratch, str(side)).mkdir(exist_ok=True)
-                path = Path(scratch, str(side), f"{i}.wav")
-                soundfile.write(path, sides[side, i], cell.fs, SUBTYPES[cell.dtype])
-            times = [time_command(cell, FEATURES[name], Path(scratch)) for name in features]
-        else:
-            times = [time_python(cell, FEATURES[name], *sides) for name in features]
-    return count * cell.seconds / np.array(times)
-
-
-def report(speeds, features):
-    def line(*words):
-        print("|", " | ".join(words), "|")
-
-    line("Change from the base", *features)
-    line("---", *["---:"] * len(features))
-    for cell in sorted(speeds, key=lambda cell: cell.interface == "command"):
-        if len(cell.changes()) <= 1 + (cell.interface == "command"):
-            line(", ".join(cell.changes()) or "none", *map(figure, speeds[cell]))
-    print()
-    line("Feature", "Slowest combination in Python", "Times real time")
-    line("---", "---", "---:")
-    in_python = [cell for cell in speeds if cell.interface != "command"]
-    for i, name in enumerate(features):
-        worst = min(in_python, key=lambda cell: speeds[cell][i])
-        line(name, ", ".join(worst.changes()), figure(speeds[worst][i]))
-
-
-def main(features):
-    speeds = {}
-    for cell in cells():
-        speeds[cell] = measure(cell, features)
-        print(*cell, *map(figure, speeds[cell]), sep="\t", file=sys.stderr)
-    report(speeds, features)
+        start_ups = {name: start_up(feature, Path(scratch)) for name, feature in features.items()}
+    times, ratios = {}, {}
+    for fs in RATES:
+        for feature in features.values():  # Makes the tables for this rate.
+            feature.call(*speech_at(fs)[:, : 8 * fs].reshape(2, 2, -1), fs, 1)
+        ratios[fs] = {name: long_over_short(f, fs) for name, f in features.items() if not f.trains}
+        for (dtype, seconds), alike in itertools.groupby(cells(fs), lambda c: (c.dtype, c.seconds)):
+            with tempfile.TemporaryDirectory() as scratch:
+                clips = Clips(speech_as(fs, dtype), fs, seconds, Path(scratch))
+                for cell in alike:
+                    times[cell] = {name: measure(cell, clips, f) for name, f in features.items()}
+                    figures = (f"{seconds:.3g}" for seconds in times[cell].values())
+                    print(*cell, *figures, sep="\t", file=sys.stderr)
+    report(times, ratios, start_ups)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(FEATURES))
+    main(sys.argv[1:])
