@@ -26,7 +26,7 @@ SEGMENT = 30
 #: Segments copied at a time, so that a long recording's copy stays in the cache.
 CHUNK = 128
 
-_WIDTH = CHUNK + 4 * LANES
+_WIDTH = CHUNK + 5 * LANES
 _CLIP = 1.0 + 10.0 ** (15.0 / 20.0)
 # A variance this small beside the mean square is the rounding error of floats.
 _FLAT = 1e-12
@@ -73,14 +73,20 @@ def _sum_of_segments(scores: Vector, remaining: int) -> float:
 
 
 @inline
-def _energy(rows: Floats, at: int) -> Vector:
-    """In three sums, so that no addition waits for the one before."""
-    a = b = c = splat(0.0)
-    for third in range(SEGMENT // 3):
-        i = at + 3 * third
-        x, y, z = load(rows, i), load(rows, i + 1), load(rows, i + 2)
-        a, b, c = a + x * x, b + y * y, c + z * z
-    return a + b + c
+def _energy_of_five(rows: Floats, at: int) -> Vector:
+    energy = splat(0.0)
+    for i in range(5):
+        energy += load(rows, at + i) * load(rows, at + i)
+    return energy
+
+
+@inline
+def _energy(fives: Floats, at: int) -> Vector:
+    """A segment's, from those of every five frames, which its neighbours share."""
+    energy = splat(0.0)
+    for i in range(SEGMENT // 5):
+        energy += load(fives, at + 5 * i)
+    return energy
 
 
 @inline
@@ -102,13 +108,17 @@ def _correlate(clean: Floats, degraded: Floats, terms: Floats) -> float:
     """The mean of STOI's terms. They are also written to `terms`, unless that is empty."""
     bands, segments = len(clean), clean.shape[1] - SEGMENT + 1
     rows, gains = np.zeros(2 * bands * _WIDTH, np.float32), np.empty(CHUNK, np.float32)
+    fives = np.zeros(2 * _WIDTH, np.float32)
     score = 0.0
     for first in range(0, segments, CHUNK):
         count = _stage(clean, degraded, first, rows)
         for band in range(bands):
             row = 2 * band * _WIDTH
+            for i in range(0, count + SEGMENT - 5, LANES):
+                store(fives, i, _energy_of_five(rows, row + i))
+                store(fives, _WIDTH + i, _energy_of_five(rows, row + _WIDTH + i))
             for i in range(0, count, LANES):
-                x, y = _energy(rows, row + i), _energy(rows, row + _WIDTH + i)
+                x, y = _energy(fives, i), _energy(fives, _WIDTH + i)
                 # No correlation sees a scale, so the clean envelope itself can be the ceiling.
                 store(gains, i, where_greater(y, _TINY, sqrt(x) / (sqrt(y) * _CLIP), 0.0))
             for i in range(0, count, LANES):

@@ -27,7 +27,7 @@ from .samples import (
 )
 from .sums import BUNDLE, Sums, add_up
 from .tiles import gather_tile, load_tile, narrow_tile, scatter_tile, store_tile
-from .vector import LANES, absolute, greatest, load, maximum, splat, transpose
+from .vector import LANES, absolute, greatest, load, transpose
 
 STRETCHES = POINT
 
@@ -103,11 +103,11 @@ def _from_rows(rows: Floats, slots: Indices, step: int, out: Floats, at: int) ->
 def _falls_below(signal: Floats, start: int, stop: int, level: float) -> bool:
     """Whether any run of 64 samples stays under `level`."""
     for run in range(start, stop - 63, 64):
-        peak = splat(0.0)
-        for i in range(8):
-            peak = maximum(peak, absolute(load(signal, run + i * LANES)))
-        if greatest(peak) < level:
-            return True
+        at = run
+        while greatest(absolute(load(signal, at))) < level:
+            at += LANES
+            if at == run + 64:
+                return True
     return False
 
 
