@@ -88,6 +88,16 @@ def _store_rotated(
 
 
 @inline
+def _store_unrotated(data: Floats, at: int, gap: int) -> None:
+    """The first butterfly of a block, whose rotations are all 1."""
+    zero, one, two, three = _butterfly(data, at, gap)
+    store_point(data, at, zero)
+    store_point(data, at + gap, two)
+    store_point(data, at + 2 * gap, one)
+    store_point(data, at + 3 * gap, three)
+
+
+@inline
 def _store_pair(data: Floats, at: int, even: Complex, odd: Complex, gain: float) -> None:
     store_point(data, at, (even[0] + odd[0] * gain, even[1] + odd[1] * gain))
     store_point(data, at + POINT, (even[0] - odd[0] * gain, even[1] - odd[1] * gain))
@@ -161,7 +171,8 @@ def _passes(
     while gap > least:
         block = start
         while block < stop:
-            at, turn = block, table
+            _store_unrotated(data, block, gap)
+            at, turn, ahead = block + POINT, table + 6, advance(ahead)
             while at < block + gap:
                 _store_rotated(data, at, gap, _butterfly(data, at, gap), twiddles, turn)
                 at, turn, ahead = at + POINT, turn + 6, advance(ahead)
@@ -169,11 +180,7 @@ def _passes(
         gap, table = gap >> 2, table + 6 * (gap // POINT)
     if gap == POINT:
         for at in range(start, stop, 4 * POINT):
-            zero, one, two, three = _butterfly(data, at, POINT)
-            store_point(data, at, zero)
-            store_point(data, at + POINT, two)
-            store_point(data, at + 2 * POINT, one)
-            store_point(data, at + 3 * POINT, three)
+            _store_unrotated(data, at, POINT)
             ahead = advance(ahead)
     elif gap == 2 * POINT:
         for at in range(start, stop, 8 * POINT):
