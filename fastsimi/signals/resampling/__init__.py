@@ -23,7 +23,7 @@ from .lowpass import Lowpass
 from .spectral import NO_CONVOLUTION, plan_spectral
 
 # A cycle's outputs times its inputs, beyond which its taps are interpolated.
-_LARGEST_CYCLE = 500_000
+_LARGEST_CYCLE = 1_200_000
 # Fast convolution pays while a stretch is not mostly overlap.
 _FEWEST_CONVOLVED_CYCLES = 24
 # Outputs in a stretch: enough that neighbours share little, few enough to stay in the cache.
