@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import math
 import subprocess
 import sys
 from typing import NamedTuple
@@ -46,8 +47,11 @@ class Scoring(NamedTuple):
 
     trains, longest = False, LONGEST
 
-    def audio_seconds(self, interface):
-        return 64 if interface == "command" else 32
+    def count(self, cell):
+        """The clips in one job."""
+        if cell.seconds == LONGEST:
+            return cell.threads
+        return 64 if cell.interface == "command" else round(32 / cell.seconds)
 
     def call(self, clean, degraded, fs, threads):
         if self.metrics:
@@ -73,8 +77,8 @@ class Training(NamedTuple):
     def longest(self):
         return WordHMM.longest if self.words else LONGEST
 
-    def audio_seconds(self, _):
-        return 8
+    def count(self, cell):
+        return math.ceil(8 / cell.seconds)
 
     def call(self, clean, _, fs, threads):
         if self.words:
@@ -93,7 +97,7 @@ class Training(NamedTuple):
 def _transcripts(count, seconds):
     """Clips cut at any length have no true words, so each half second is given one of four."""
     return [
-        " ".join("abcd"[(i + word) % 4] for word in range(int(2 * seconds))) for i in range(count)
+        " ".join("abcd"[(i + word) % 4] for word in range(round(2 * seconds))) for i in range(count)
     ]
 
 

@@ -21,7 +21,6 @@ from benchmarks.features import FEATURES, LONGEST, Clips, in_new_process, in_thi
 from tests.speech import DATA, add_noise, read
 
 RATES = (16000, 8000, 44100, 48000, 44101)
-ROUNDS = 3
 
 
 class Cell(NamedTuple):
@@ -87,9 +86,9 @@ def seconds_for(function):
 
 
 def best_time(function, runs):
-    """The best of `runs`, or of as many as start within a twentieth of a second for each."""
+    """The best of `runs`, or of more where they are short."""
     times = []
-    while len(times) < runs or sum(times) < 0.05 * runs:
+    while len(times) < runs or sum(times) < 0.04 * runs**2:
         times.append(seconds_for(function))
     return min(times)
 
@@ -98,8 +97,7 @@ def measure(cell, clips, feature):
     """Seconds for a training job, else seconds for a second of audio; NaN where it has no sense."""
     if cell.seconds > feature.longest or (feature.trains and cell.interface == "call"):
         return math.nan
-    total = feature.audio_seconds(cell.interface)
-    count = round(total / cell.seconds) or (1 if feature.trains else cell.threads)
+    count = feature.count(cell)
     if cell.interface == "command":
         job = functools.partial(in_this_process, feature.command(clips, count, cell.threads))
     elif cell.interface == "call":
@@ -107,7 +105,7 @@ def measure(cell, clips, feature):
         job = functools.partial(_one_by_one, feature, pairs, cell.fs)
     else:
         job = functools.partial(feature.call, *clips.arrays(count), cell.fs, cell.threads)
-    seconds = best_time(job, ROUNDS if cell.is_listed() else 1)
+    seconds = best_time(job, 2 if cell.is_listed() else 1)
     return seconds if feature.trains else seconds / (count * cell.seconds)
 
 
@@ -124,7 +122,7 @@ def long_over_short(feature, fs):
         for sides in (pair, pair.reshape(2, -1, 4 * fs))
     ]
     times = []
-    while len(times) < ROUNDS or np.sum(times) < 1.0:
+    while len(times) < 3 or np.sum(times) < 1.0:
         times.append(list(map(seconds_for, jobs)))
     long, short = np.min(times, axis=0)
     return long / short
