@@ -89,7 +89,7 @@ def stages():
         return Simi().of_envelopes(x, y, np.arange(x.shape[1]))
 
     correlations = [
-        ("STOI's correlations", stoi_correlation, SEGMENT * 16),
+        ("STOI's correlations", stoi_correlation, SEGMENT * 14),
         ("ESTOI's correlations", estoi_correlation, SEGMENT * 22),
     ]
     for name, bands, range_db, size, last_stages in (

@@ -92,15 +92,16 @@ def _energy(fives: Floats, at: int) -> Vector:
 @inline
 def _clipped_correlation(rows: Floats, at: int, gain: Vector) -> Vector:
     x_origin = load(rows, at)
-    y_origin = minimum(load(rows, at + _WIDTH) * gain, x_origin)
+    y_origin = minimum(load(rows, at + _WIDTH) * gain, x_origin * _CLIP)
     sums = _no_moments()
     for i in range(1, SEGMENT):
         x = load(rows, at + i)
-        y = minimum(load(rows, at + _WIDTH + i) * gain, x)
+        y = minimum(load(rows, at + _WIDTH + i) * gain, x * _CLIP)
         sums = _include(sums, x - x_origin, y - y_origin)
     xx, yy, xy = _centred(sums, splat(1.0 / SEGMENT))
-    # Two roots, so that the product neither overflows nor vanishes.
-    return where_greater(minimum(xx, yy), _TINY, xy / (sqrt(xx) * sqrt(yy)), 0.0)
+    # Relative to xx, nothing overflows or vanishes, and an exact copy gives exactly 1.
+    relative = yy / xx
+    return where_greater(minimum(relative, xx), _TINY, xy / (xx * sqrt(relative)), 0.0)
 
 
 @kernel
@@ -119,8 +120,7 @@ def _correlate(clean: Floats, degraded: Floats, terms: Floats) -> float:
                 store(fives, _WIDTH + i, _energy_of_five(rows, row + _WIDTH + i))
             for i in range(0, count, LANES):
                 x, y = _energy(fives, i), _energy(fives, _WIDTH + i)
-                # No correlation sees a scale, so the clean envelope itself can be the ceiling.
-                store(gains, i, where_greater(y, _TINY, sqrt(x) / (sqrt(y) * _CLIP), 0.0))
+                store(gains, i, where_greater(y, _TINY, sqrt(x) / sqrt(y), 0.0))
             for i in range(0, count, LANES):
                 correlations = _clipped_correlation(rows, row + i, load(gains, i))
                 score += _sum_of_segments(correlations, count - i)

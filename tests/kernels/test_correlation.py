@@ -38,6 +38,12 @@ def test_lengths_around_every_boundary_agree_with_the_definitions(segments, floo
     assert estoi_correlation(*pair) == pytest.approx(columns.sum(axis=0).mean(), abs=2e-6)
 
 
+def test_every_term_of_an_exact_copy_is_exactly_one():
+    clean = envelopes(500)[0]
+    assert (segment_correlations(clean, clean) == 1).all()
+    assert estoi_correlation(clean, clean) == 1
+
+
 @pytest.mark.parametrize("level", [0, 0.1])
 def test_a_constant_correlates_with_nothing(level):
     varying = envelopes(20)[0]

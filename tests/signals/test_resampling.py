@@ -56,7 +56,7 @@ def test_odd_rates_agree_with_scipy(fs):
     assert_matches_scipy(noise(int(fs) // 2), int(fs), 10000)
 
 
-@pytest.mark.parametrize(("fs", "rate"), [(8001, 10000), (11026, 8000), (22048, 10000)])
+@pytest.mark.parametrize(("fs", "rate"), [(8001, 10000), (11026, 8000), (22052, 10000)])
 def test_lengths_around_the_parts_of_a_long_cycle_agree_with_scipy(fs, rate):
     knots = plan_resampling(fs, rate).tables
     edges = [2, knots.lead, *knots.first_inputs[1:], 2 * knots.cycle + knots.first_inputs[1]]
