@@ -1,12 +1,14 @@
 """Random rooms, microphones, lines and codecs. None of them delays the signal."""
 
 import io
+from collections.abc import Callable
 
 import numpy as np
 import soundfile
 from numpy.random import Generator
 from scipy.fft import irfft, next_fast_len, rfft
 
+from ..signals.signal import Signal
 from .contours import amplitude, log_uniform, ripple, wander
 from .waveform import Waveform
 
@@ -20,7 +22,7 @@ CODECS = {
     ("OGG", "VORBIS"): 0.1,
     ("OGG", "OPUS"): 0.15,
 }
-_CODEC_RATE = 8000
+_NARROW_RATE = 8000
 
 
 def frequencies(fs: int, count: int = 513) -> Waveform:
@@ -64,6 +66,22 @@ def band_limit(rng: Generator, fs: int) -> Waveform:
     return amplitude(decibels)
 
 
+def narrow_line(rng: Generator, fs: int) -> Callable[[Waveform], Waveform]:
+    """A `band_limit`, a file at 8 kHz, or both. Resampling leaves images that no filter does."""
+    gains, kind = band_limit(rng, fs), rng.random()
+
+    def carry(samples: Waveform) -> Waveform:
+        if kind < 0.7:
+            samples = filtered(samples, gains)
+        if kind > 0.3:
+            samples = Signal(Signal(samples, fs).at(_NARROW_RATE), _NARROW_RATE).at(fs)[
+                : len(samples)
+            ]
+        return samples
+
+    return carry
+
+
 def room_response(rng: Generator, fs: int, *, direct_db: float | None = None) -> Waveform:
     """A direct path, `direct_db` above its echoes, which die away in 0.15 to 2.5 s."""
     seconds = log_uniform(rng, 0.15, 2.5)
@@ -102,11 +120,11 @@ def through_codec(rng: Generator, samples: Waveform, fs: int) -> Waveform:
     """Encoded at 8 kHz by one of `CODECS`, and decoded."""
     container, codec = list(CODECS)[rng.choice(len(CODECS), p=list(CODECS.values()))]
     seconds = len(samples) // fs + 1
-    narrow = irfft(rfft(samples, seconds * fs), seconds * _CODEC_RATE)
+    narrow = irfft(rfft(samples, seconds * fs), seconds * _NARROW_RATE)
     narrow *= log_uniform(rng, 0.1, 0.9) / (np.abs(narrow).max() or 1)
     squeeze = rng.uniform(0.93, 1) if container == "OGG" else None
     file = io.BytesIO()
-    soundfile.write(file, narrow, _CODEC_RATE, codec, format=container, compression_level=squeeze)
+    soundfile.write(file, narrow, _NARROW_RATE, codec, format=container, compression_level=squeeze)
     file.seek(0)
     decoded = soundfile.read(file, len(narrow), dtype="float32")[0]
     return np.asarray(irfft(rfft(decoded, len(narrow)), seconds * fs)[: len(samples)])

@@ -47,7 +47,7 @@ def clean_clip(rng: Generator, material: Material) -> Waveform:
         speech = np.concatenate(parts)[: round(LONGEST_SECONDS * fs)]
     if rng.random() < (0.85 if paused else 0.2):
         # Above about -30 dB, STOI counts the pauses too, as it does in many real corpora.
-        speech = speech + at_level(coloured(rng, len(speech), fs), rng.uniform(-66, -23), level)
+        speech = speech + at_level(coloured(rng, len(speech), fs), rng.uniform(-56, -22), level)
     if rng.random() < 0.1:
         room = channels.room_response(rng, fs, direct_db=rng.uniform(17, 28))
         speech = reverberate(speech, room)
@@ -60,11 +60,10 @@ def degraded_pair(rng: Generator, material: Material) -> tuple[Waveform | None, 
     """A clean clip and its degraded twin. Now and then there is only noise, and no clean clip."""
     fs = material.fs
     clean = speech = clean_clip(rng, material)
-    # A narrow band is usually that of the reference too, as when both are 8 kHz files.
-    band = channels.band_limit(rng, fs) if rng.random() < 0.3 else None
+    line = channels.narrow_line(rng, fs) if rng.random() < 0.3 else None
     if rng.random() < 0.08:
         noise = _no_speech(rng, clean, fs)
-        return None, noise if band is None else channels.filtered(noise, band)
+        return None, line(noise) if line else noise
     room = channels.room_response(rng, fs) if rng.random() < 0.13 else None
     if room is not None:
         speech = reverberate(speech, room)
@@ -82,9 +81,8 @@ def degraded_pair(rng: Generator, material: Material) -> tuple[Waveform | None, 
         degraded = channels.through_codec(rng, degraded, fs)
     if rng.random() < 0.015 * odds:
         degraded = channels.with_dropouts(rng, degraded, fs)
-    if band is not None:
-        degraded = channels.filtered(degraded, band)
-        clean = channels.filtered(clean, band) if rng.random() < 0.7 else clean
+    if line:  # A narrow band is usually that of the reference too, as when both are 8 kHz files.
+        return line(clean) if rng.random() < 0.75 else clean, line(degraded)
     return clean, degraded
 
 

@@ -15,20 +15,21 @@ def enhanced(rng: Generator, speech: Waveform, noise: Waveform, fs: int) -> Wave
     """`speech + noise` after one of the methods."""
     frame = 16 * round(fs * rng.choice([0.02, 0.032, 0.032]) / 16)
     stft, kind = Stft(frame, frame), rng.random()
-    if kind < 0.18:
+    if kind < 0.24:
         alpha = log_uniform(rng, 0.7, 6)
         cleaned = spectral_subtraction(speech + noise, noise, fs, alpha=alpha, stft=stft)
-        return cleaned + (speech + noise) * np.float32(log_uniform(rng, 0.001, 0.15))
-    if kind < 0.22:
+        floor = log_uniform(rng, 0.002, 0.15) if rng.random() < 0.55 else 0
+        return cleaned + (speech + noise) * np.float32(floor)
+    if kind < 0.27:
         return ideal_binary_mask(speech, noise, fs, criterion_db=rng.uniform(-10, 5))
     target, masker = stft.analyse(speech), stft.analyse(noise)
     mixture = target + masker
-    if kind < 0.6:
+    if kind < 0.65:
         gains = _statistical_gains(rng, _powers(mixture), _powers(masker))
     else:
         gains = _estimated_mask(rng, _powers(target), _powers(masker))
         if rng.random() < 0.5:  # The best networks also undo some of the noise that they let by.
-            mixture = target + masker * np.float32(rng.uniform(0, 0.9))
+            mixture = target + masker * np.float32(rng.uniform(0.15, 0.9))
     floor = log_uniform(rng, 0.003, 0.25)
     return stft.synthesise(mixture * np.maximum(gains, np.float32(floor)), len(speech))
 
