@@ -34,12 +34,25 @@ def test_codecs_distort_without_delay(codec, monkeypatch):
     assert 0.5 < np.corrcoef(coded, speech)[0, 1] < 0.9999
 
 
-def test_a_band_limit_removes_what_8_khz_cannot_hold():
+def test_a_narrow_line_removes_what_8_khz_cannot_hold_without_delay():
     rng = np.random.default_rng(0)
     noise = rng.standard_normal(3 * FS, np.float32)
-    for _ in range(10):
-        hertz, powers = welch(channels.filtered(noise, channels.band_limit(rng, FS)), FS)
+    for _ in range(20):
+        carried = channels.narrow_line(rng, FS)(noise)
+        assert carried.shape == noise.shape
+        assert correlate(carried, noise).argmax() == len(noise) - 1
+        hertz, powers = welch(carried, FS)
         assert powers[hertz > 4400].mean() < 1e-3 * powers[(hertz > 600) & (hertz < 1100)].mean()
+
+
+def test_companding_widens_or_narrows_the_range_of_levels_and_keeps_the_waveform():
+    def spread(x):
+        return np.log(x.reshape(-1, FS // 10).std(axis=1)).std()
+
+    outputs = [channels.companded(np.random.default_rng(seed), SPEECH, FS) for seed in range(20)]
+    ratios = [spread(output) / spread(SPEECH) for output in outputs]
+    assert min(ratios) < 0.9 < 1.1 < max(ratios)
+    assert all((np.sign(output) == np.sign(SPEECH)).all() for output in outputs)
 
 
 def test_enhancers_raise_the_snr():
