@@ -9,7 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .logistic import Values, from_log_odds
+from ..odds import from_log_odds
+from .logistic import Values
 
 Counts: TypeAlias = NDArray[np.int32]
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
+from ..odds import from_log_odds
 
 Values: TypeAlias = NDArray[np.float64]
 
@@ -36,11 +37,6 @@ class Logistic(NamedTuple):
         if not 0 < fraction < 1:
             raise InputError(f"a fraction of words must lie between 0 and 1, not {fraction}")
         return (math.log(1 / fraction - 1) - self.b) / self.a if self.a else math.nan
-
-
-def from_log_odds(log_odds: Values) -> Values:
-    """The logistic function, in a form that cannot overflow."""
-    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
 
 
 def paired(scores: ArrayLike, listeners: ArrayLike, name: str = "scores") -> tuple[Values, Values]:
@@ -97,7 +93,8 @@ def _fit(x: Values, y: Values, start: Values) -> Any:
     design = np.column_stack([x, np.ones_like(x)])
 
     def residuals(line: Values) -> Values:
-        return from_log_odds(line[0] * x + line[1]) - y
+        fitted: Values = from_log_odds(line[0] * x + line[1])
+        return fitted - y
 
     def jacobian(line: Values) -> Values:
         fitted = residuals(line) + y

@@ -14,6 +14,7 @@ from ..kernels.activity import loud_frames
 from ..kernels.adaptation import LEAST_SHARE, TINY, gains_and_noises, move_towards
 from ..kernels.arrays import Doubles, Floats, Indices
 from ..metrics.stoi import DYNAMIC_RANGE_DB
+from ..odds import from_log_odds
 from ..signals.frames import FRAME
 from ..signals.rows import OK, Row
 from .compare import compare
@@ -71,7 +72,7 @@ def example(synthesised: Floats, analysis: Analysis, clean: Floats) -> Example:
 
 
 def _chances(weights: Doubles, cues: Doubles) -> Doubles:
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * np.einsum("i,ij->j", weights, cues)))
+    return from_log_odds(np.einsum("i,ij->j", weights, cues))
 
 
 def learn_activity(examples: Sequence[Example], used: int) -> Doubles:

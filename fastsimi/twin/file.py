@@ -14,6 +14,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from ..errors import InputError
 from ..files.atomic import write_atomically
+from ..kernels.arrays import Floats
+from .features import ENVELOPES
 
 FORMAT = "fastsimi twin HMM"
 VERSION = 1
@@ -57,6 +59,15 @@ class ModelFile:
             f"{field!r} is not a list of distinct names",
         )
         return tuple(names)
+
+    def syn(self, states: int) -> Floats:
+        syn = self.array("syn", np.float32, (states, ENVELOPES))
+        self.require(((syn >= 0) & (syn < 1e6)).all(), "a SYN mean is out of range")
+        return syn
+
+    def training(self) -> dict[str, Any]:
+        self.require(isinstance(self.header.get("training"), dict), "it lacks its training record")
+        return dict(self.header["training"])
 
 
 def write_model(

@@ -14,7 +14,7 @@ from ..kernels.trellis import Graph, forward_backward, viterbi
 from ..signals.rows import Row
 from ..signals.signal import Signal
 from .adaptation import CUES, compare_adapted
-from .features import ENVELOPES, FEATURES, Analysis, analyse, cepstra
+from .features import FEATURES, Analysis, analyse, cepstra
 from .file import Contents, ModelFile
 from .mixtures import Mixtures
 from .model import Alignment, TwinHMM
@@ -154,13 +154,10 @@ class WordHMM(TwinHMM):
         states = int(bounds[-1])
         loops = file.array("loops", np.float64, (states,))
         file.require(((loops > 0) & (loops < 1)).all(), "a self-loop is not a probability")
-        syn = file.array("syn", np.float32, (states, ENVELOPES))
-        file.require(((syn >= 0) & (syn < 1e6)).all(), "a SYN mean is out of range")
         pause = float(file.array("pause", np.float64, ()))
         file.require(-1e6 < pause <= 0, "the weight of a pause is out of range")
         scale = float(file.array("posterior_scale", np.float64, ()))
         file.require(0 < scale <= 1, "the posterior scale is out of range")
-        file.require(isinstance(file.header.get("training"), dict), "it lacks its training record")
         return cls(
             vocabulary,
             conditions,
@@ -168,10 +165,10 @@ class WordHMM(TwinHMM):
             _read_network(file, len(vocabulary)),
             loops,
             tuple(_read_condition(file, f"rec{i}", states) for i in range(len(conditions))),
-            syn,
+            file.syn(states),
             Mixtures.read(file, "detector", len(conditions), FEATURES),
             scale,
-            file.header["training"],
+            file.training(),
         )
 
 

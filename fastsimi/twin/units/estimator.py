@@ -10,6 +10,7 @@ from ...kernels.correlation import SEGMENT, segment_correlations
 from ...kernels.ergodic import forward_backward, softmax
 from ...kernels.synthesis import synthesise
 from ...kernels.unit_inputs import calibration_inputs, relative_envelopes
+from ...odds import from_log_odds
 from ...signals.frames import BANDS
 from .inputs import FINE_BANDS, PAIR, SUMMARY, Clip
 from .inventory import UNITS, Inventory
@@ -43,10 +44,6 @@ class Estimate(NamedTuple):
         return min(max(total / (float(self.activity.sum()) + 1e-9), 0.0), 1.0)
 
 
-def sigmoid(x: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * x))
-
-
 def centred_correlations(clean: Floats, degraded: Floats) -> Floats:
     """STOI's (bands, frames) correlations, each of the segment that is most nearly around it."""
     correlations = segment_correlations(clean, degraded)
@@ -77,6 +74,6 @@ class Estimator:
         state = recognition.run.states[-1]
         inputs = calibration_inputs(state, correlations, bands, posteriors, recognition.fits)
         run = self.calibration.forward(inputs, _CONSTANT)
-        outputs = sigmoid(run.outputs)
+        outputs = from_log_odds(run.outputs)
         # A correlation can be negative, and can be exactly 1.
         return Estimate(recognition, synthesised, run, 1.21 * outputs[:, :-1] - 0.2, outputs[:, -1])

@@ -17,7 +17,7 @@ from ...signals.frames import BANDS
 from ...signals.rows import Row
 from ...signals.signal import MAX_SECONDS, Signal
 from ..compare import TWIN_METRICS
-from ..features import ENVELOPES, Analysis
+from ..features import Analysis
 from ..file import Contents, ModelFile
 from ..model import Alignment, TwinHMM
 from .estimator import CALIBRATION, RECOGNISER, Estimator
@@ -76,22 +76,22 @@ class UnitHMM(TwinHMM):
 
     @classmethod
     def _from_file(cls, file: ModelFile) -> Self:
-        shapes = (2 * BANDS, UNITS), (UNITS,), (UNITS, UNITS), (UNITS, ENVELOPES)
-        arrays = zip(Inventory._fields, shapes, strict=True)
-        inventory = Inventory(*(file.array(name, np.float32, shape) for name, shape in arrays))
+        inventory = Inventory(
+            file.array("centres", np.float32, (2 * BANDS, UNITS)),
+            file.array("prior", np.float32, (UNITS,)),
+            file.array("transitions", np.float32, (UNITS, UNITS)),
+            file.syn(UNITS),
+        )
         chances = np.vstack([inventory.prior, inventory.transitions])
         file.require(
             ((chances >= SMALLEST_TRANSITION) & (chances <= 1)).all()
             and np.allclose(chances.sum(axis=1), 1, atol=1e-3),
             "its transitions are not probabilities",
         )
-        syn = inventory.syn
-        file.require(((syn >= 0) & (syn < 1e6)).all(), "a SYN mean is out of range")
         file.require(np.abs(inventory.centres).max() < 1e6, "a centre is out of range")
-        file.require(isinstance(file.header.get("training"), dict), "it lacks its training record")
         recogniser = _read_network(file, "recogniser", RECOGNISER)
         calibration = _read_network(file, "calibration", CALIBRATION)
-        return cls(Estimator(inventory, recogniser, calibration), file.header["training"])
+        return cls(Estimator(inventory, recogniser, calibration), file.training())
 
 
 @functools.cache
