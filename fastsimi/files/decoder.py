@@ -22,8 +22,10 @@ _STREAMED = 0x7F00_0000  # A writer that cannot seek back claims at least this m
 _UNKNOWN = 1 << 62  # libsndfile's count of frames where a header gives none.
 # How libsndfile's log says that a header claims more bytes than there are.
 _SHORTFALL = re.compile(r"(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)")
-# And that an Ogg file ends in half a page, or else in an ID3 tag of 128 bytes.
-_BROKEN_OGG = "Junk after the last page"
+# And that an Ogg file ends in half a page, or else in a tag or padding.
+_OGG_JUNK = "Junk after the last page"
+_OGG_TAIL = 1 << 17  # Bytes enough for the largest page, and as much junk.
+_END_OF_STREAM = 4
 _MP3_LENGTH_MARKS = (b"Xing\0\0\0", b"Info\0\0\0")  # Without one, libsndfile guesses the length.
 _SLACK = {"FLAC": 0.0, "MP3": 0.15}  # MP3 encoders differ by a frame or two in what they count.
 _SEGMENT_OVERSHOOT = 0.5  # Seconds by which a segment may pass the end, as in Kaldi.
@@ -70,7 +72,7 @@ class Decoder:
         if sizes := _SHORTFALL.search(log):
             _check_whole(int(sizes[1]), int(sizes[2]))
         # A missing end-of-stream flag would prove nothing: Android's recorder never sets it.
-        if _BROKEN_OGG in log and _peek(file, -128, 3) != b"TAG":
+        if _OGG_JUNK in log and not _ogg_is_whole(_peek(file, -_OGG_TAIL, _OGG_TAIL)):
             raise Refused("unreadable", f"cut short after {self._claimed / self.fs:g} s")
         if format == "MP3":
             # A tag, which may hold a picture, comes before the frame that states the length.
@@ -146,10 +148,20 @@ class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
 def _peek(file: Any, at: int, size: int) -> bytes:
     """Bytes from the start, or from the end if `at` is negative, leaving libsndfile its place."""
     place = file.tell()
-    file.seek(at, os.SEEK_SET if at >= 0 else os.SEEK_END)
+    file.seek(at if at >= 0 else max(file.seek(0, os.SEEK_END) + at, 0))
     found: bytes = file.read(size)
     file.seek(place)
     return found
+
+
+def _ogg_is_whole(tail: bytes) -> bool:
+    """Whether junk follows a page that ends the stream, or is an ID3 tag."""
+    page = tail[max(tail.rfind(b"OggS\0"), 0) :]
+    if len(page) < 27:
+        return False
+    body = 27 + page[26]  # The header ends with the sizes of the body's segments.
+    junk = page[body + sum(page[27:body]) :]
+    return bool(junk and page[5] & _END_OF_STREAM) or junk.startswith(b"TAG")
 
 
 def _check_whole(claimed: int, present: int) -> None:

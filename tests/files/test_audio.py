@@ -113,6 +113,15 @@ def test_an_mp3_that_states_no_length_is_not_held_to_the_decoders_guess():
         assert soundfile.info(io.BytesIO(bare)).frames > len(decoder.read()) + 8000 >= 40000
 
 
+@pytest.mark.parametrize("subtype", ["VORBIS", "OPUS"])
+@pytest.mark.parametrize("junk", [b"\n", bytes(512), b"APETAGEX".ljust(64)], ids=len)
+def test_a_finished_ogg_is_whole_whatever_follows_it(tmp_path, subtype, junk):
+    audio, path = encode(MONO, "OGG", subtype), tmp_path / "a"
+    path.write_bytes(audio + junk)
+    for source in (path, audio + junk):
+        np.testing.assert_array_equal(read_audio(source).samples, read_audio(audio).samples)
+
+
 def test_refusals_name_the_file_and_the_cause(tmp_path):
     with pytest.raises(Unscorable, match=r"gone\.wav: No such file"):
         read_audio(tmp_path / "gone.wav")
