@@ -75,9 +75,7 @@ class Decoder:
         if _OGG_JUNK in log and not _ogg_is_whole(_peek(file, -_OGG_TAIL, _OGG_TAIL)):
             raise Refused("unreadable", f"cut short after {self._claimed / self.fs:g} s")
         if format == "MP3":
-            # A tag, which may hold a picture, comes before the frame that states the length.
-            head = _peek(file, 0, 1 << 24 if _peek(file, 0, 3) == b"ID3" else 4096)
-            self._guessed = not any(mark in head for mark in _MP3_LENGTH_MARKS)
+            self._guessed = not _mp3_states_length(file)
         self._slack = math.inf if self._guessed else _SLACK.get(format, math.inf)
 
     def read(self, most: float = math.inf) -> NDArray[Any]:
@@ -152,6 +150,13 @@ def _peek(file: Any, at: int, size: int) -> bytes:
     found: bytes = file.read(size)
     file.seek(place)
     return found
+
+
+def _mp3_states_length(file: Any) -> bool:
+    start = 0
+    while (head := _peek(file, start, 4096)).startswith(b"ID3"):  # Tags precede the first frame.
+        start += 10 + sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1]))
+    return any(mark in head for mark in _MP3_LENGTH_MARKS)
 
 
 def _ogg_is_whole(tail: bytes) -> bool:

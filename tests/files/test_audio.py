@@ -122,6 +122,13 @@ def test_a_finished_ogg_is_whole_whatever_follows_it(tmp_path, subtype, junk):
         np.testing.assert_array_equal(read_audio(source).samples, read_audio(audio).samples)
 
 
+def test_words_in_an_mp3s_tag_are_not_taken_for_its_length():
+    audio = encode(np.append(0 * MONO, MONO), "MP3")
+    bare = audio[audio.index(audio[:2], audio.index(b"LAME")) :]
+    tag = b"ID3\3\0\0\0\0\1\0" + b"TIT2\0\0\0\x0c\0\0\0Flight Info".ljust(128, b"\0")
+    np.testing.assert_array_equal(read_audio(tag + bare).samples, read_audio(bare).samples)
+
+
 def test_refusals_name_the_file_and_the_cause(tmp_path):
     with pytest.raises(Unscorable, match=r"gone\.wav: No such file"):
         read_audio(tmp_path / "gone.wav")
