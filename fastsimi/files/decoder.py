@@ -57,8 +57,7 @@ class Decoder:
             raise Refused("no_such_channel", f"its channels are 0 to {self.channels - 1}")
         self._first = round(start * self.fs)
         self._last = math.inf if end is None else round(end * self.fs)
-        frames = max(0, min(self._last, self._claimed) - self._first)
-        self.frames = 0 if self._guessed else int(frames)
+        self.frames = int(max(0, min(self._last, self._claimed) - self._first))
 
     def _open_sound(self) -> None:
         file = self._file
@@ -74,9 +73,11 @@ class Decoder:
         # A missing end-of-stream flag would prove nothing: Android's recorder never sets it.
         if _OGG_JUNK in log and not _ogg_is_whole(_peek(file, -_OGG_TAIL, _OGG_TAIL)):
             raise Refused("unreadable", f"cut short after {self._claimed / self.fs:g} s")
-        if format == "MP3":
-            self._guessed = not _mp3_states_length(file)
-        self._slack = math.inf if self._guessed else _SLACK.get(format, math.inf)
+        if format == "MP3" and not _mp3_states_length(file):
+            sound.close()
+            file.seek(0)
+            self._sound, self._claimed, self._guessed = _Sequential(_Overstated(file)), 0, True
+        self._slack = _SLACK.get(format, math.inf)
 
     def read(self, most: float = math.inf) -> NDArray[Any]:
         """The clip as one array. It stops early, but past `most` samples, if there are more."""
@@ -111,6 +112,8 @@ class Decoder:
             yield self._one_channel(block)
         if position + self._slack * self.fs < min(stop, self._claimed):
             raise Refused("unreadable", f"cut short after {position / self.fs:g} s")
+        if 0 < position == self._first < stop:
+            raise Refused("bad_segment", f"it ends before {position / self.fs:g} s")
         if position + _SEGMENT_OVERSHOOT * self.fs < self._last < math.inf:
             raise Refused("bad_segment", f"it ends at {position / self.fs:g} s")
 
@@ -120,7 +123,15 @@ class Decoder:
             return block[: self._file.readinto(block) // (2 * self.channels)]
         dtype = {"PCM_16": np.int16, "DOUBLE": np.float64}.get(self._sound.subtype, np.float32)
         block = np.empty((frames, self.channels), dtype)
-        count = self._sound.buffer_read_into(block, block.dtype.name)
+        if self._guessed:
+            block.fill(np.nan)
+        try:
+            count = self._sound.buffer_read_into(block, block.dtype.name)
+        except soundfile.LibsndfileError:
+            # Half a frame at the end of an overstated MP3 is an error, which loses the count.
+            if not self._guessed or self._file.read(1):
+                raise
+            count = np.count_nonzero(~np.isnan(block[:, 0]))
         return block if count == frames else block[:count].copy()
 
     def _one_channel(self, block: NDArray[Any]) -> NDArray[Any]:
@@ -141,6 +152,21 @@ class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
 
     def seekable(self) -> bool:
         return False
+
+
+class _Overstated:
+    """An MP3 that claims more bytes than it has.
+
+    libsndfile stops at the length that it guesses from the file's size and its first frame, and
+    later frames may be a twentieth as large.
+    """
+
+    def __init__(self, file: Any) -> None:
+        self._file, self.readinto, self.tell = file, file.readinto, file.tell
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        place: int = self._file.seek(offset, whence)
+        return self._file.seek(32 * place) if (offset, whence) == (0, os.SEEK_END) else place
 
 
 def _peek(file: Any, at: int, size: int) -> bytes:

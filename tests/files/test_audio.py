@@ -129,6 +129,22 @@ def test_words_in_an_mp3s_tag_are_not_taken_for_its_length():
     np.testing.assert_array_equal(read_audio(tag + bare).samples, read_audio(bare).samples)
 
 
+@pytest.mark.parametrize("lost", [0, 7])
+def test_an_mp3_that_states_no_length_is_read_past_the_decoders_guess(tmp_path, lost):
+    # A loud start has large frames, from which the decoder guesses too few.
+    audio, path = encode(np.concatenate([MONO, 0 * MONO, 0 * MONO, MONO]), "MP3"), tmp_path / "a"
+    bare = audio[audio.index(audio[:2], audio.index(b"LAME")) : len(audio) - lost]
+    assert soundfile.info(io.BytesIO(bare)).frames < 48000
+    path.write_bytes(bare)
+    for source in (path, bare):
+        samples = read_audio(source).samples
+        assert 64000 <= len(samples) < 66000
+        assert samples[50000:].std() > 0.1
+        assert len(read_audio(Clip(source, 7.0)).samples) == len(samples) - 56000
+        with pytest.raises(Unscorable, match=r"bad_segment|unreadable"):
+            read_audio(Clip(source, 9.0))
+
+
 def test_refusals_name_the_file_and_the_cause(tmp_path):
     with pytest.raises(Unscorable, match=r"gone\.wav: No such file"):
         read_audio(tmp_path / "gone.wav")
