@@ -30,6 +30,8 @@ _CLEAR = 8.0
 _SHARP = 12.0
 # A correlation of envelopes that unrelated speech does not reach, given a few syllables.
 _CLEAR_MATCH = 0.6
+# A sound that repeats matches at other lags too, so a delay has to beat lag zero by this factor.
+_BEATS_ZERO = 1.2
 _SHORTEST_ENVELOPE, _LONGEST_ENVELOPE = 3 * RATE // 2, 20 * RATE
 # Speech in noise of -5 dB reaches this. A stray copy in babble made from the same corpus does not.
 _LIKELY_MATCH = 0.3
@@ -73,11 +75,13 @@ def find_long_delay(clean: Signal, degraded: Signal) -> float:
     if min(len(x), len(y)) < MIN_SECONDS * RATE:
         return 0.0
     x_changes, y_changes = _changes(x), _changes(y)
-    frames = int(_match(x_changes, y_changes).argmax()) - (len(x_changes) - 1)
+    match, zero = _match(x_changes, y_changes), len(x_changes) - 1
+    frames = int(match.argmax()) - zero
     x_changes, y_changes = _meeting(x_changes, y_changes, frames)
     scale = np.linalg.norm(x_changes) * np.linalg.norm(y_changes)
     if (
         abs(frames) * HOP < _SHORT - 2 * HOP
+        or match.max() <= _BEATS_ZERO * match[zero]
         or len(x_changes) * HOP < MIN_SECONDS * RATE
         or np.vdot(x_changes, y_changes) <= _LIKELY_MATCH * scale
     ):
@@ -133,7 +137,7 @@ def _envelope_lag(x: Floats, y: Floats) -> float | None:
     best = int(match.argmax())
     if match[best] <= _CLEAR_MATCH:
         return None
-    if match[best] <= 1.2 * match[reach]:
+    if match[best] <= _BEATS_ZERO * match[reach]:
         return 0.0
     lag = _refined_lag(match, best) * HOP
     return lag if abs(lag) <= _SHORT else None

@@ -93,6 +93,14 @@ def test_periodic_and_filtered_signals_stay_put():
     assert not result["delay_ms"].any()
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_repeat_that_fits_no_better_than_lag_zero_is_no_long_delay(seed):
+    once, _ = synthetic_pair(2.048, seed=seed)
+    noise = once.std() * np.random.default_rng(seed).standard_normal(len(once))
+    clean, heard = np.append(1.7 * once, once), vocoded(np.append(noise, once))
+    assert not fastsimi.score(clean, heard, FS, "stoi")["delay_ms"].any()
+
+
 @needs_data
 def test_real_speech_30_ms_late_regains_its_score():
     clean, degraded = real_pairs(40, snrs=(-5, 0, 10))
