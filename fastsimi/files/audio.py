@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import soundfile
 
 from ..errors import Unscorable
-from .decoder import Channel, Decoder, Refused
+from .containers import Refused
+from .decoder import Channel, Decoder
 
 AUDIO_NAME = re.compile(
     r"\.(wave?|wavex|w64|rf64|flac|og[ga]|opus|mp3|aif[fc]?|au|snd|caf|sph|nist|wv[12]|voc"

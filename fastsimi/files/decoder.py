@@ -3,36 +3,22 @@
 import io
 import math
 import os
-import re
-import struct
 from collections.abc import Iterator
-from typing import Any, BinaryIO, Literal
+from typing import Any, Literal
 
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from ..errors import Unscorable
+from .containers import Refused, check_log, mp3_states_length, plain_wav
 
 Channel = int | Literal["mean"]
 
 MAX_CHANNELS = 64
 _BLOCK = 1 << 20  # Samples decoded at a time, over all channels.
-_STREAMED = 0x7F00_0000  # A writer that cannot seek back claims at least this many bytes.
 _UNKNOWN = 1 << 62  # libsndfile's count of frames where a header gives none.
-# How libsndfile's log says that a header claims more bytes than there are.
-_SHORTFALL = re.compile(r"(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)")
-# And that an Ogg file ends in half a page, or else in a tag or padding.
-_OGG_JUNK = "Junk after the last page"
-_OGG_TAIL = 1 << 17  # Bytes enough for the largest page, and as much junk.
-_END_OF_STREAM = 4
-_MP3_LENGTH_MARKS = (b"Xing\0\0\0", b"Info\0\0\0")  # Without one, libsndfile guesses the length.
 _SLACK = {"FLAC": 0.0, "MP3": 0.15}  # MP3 encoders differ by a frame or two in what they count.
 _SEGMENT_OVERSHOOT = 0.5  # Seconds by which a segment may pass the end, as in Kaldi.
-
-
-class Refused(Unscorable):
-    """Its reason does not yet name the file."""
 
 
 class Decoder:
@@ -47,7 +33,7 @@ class Decoder:
         self._guessed = False
         #: Seconds by which the samples may fall short of the header's length.
         self._slack = 0.0
-        if wav := _plain_wav(file):  # Opening through soundfile costs more than reading these.
+        if wav := plain_wav(file):  # Opening through soundfile costs more than reading these.
             self.fs, self.channels, self._claimed = wav
         else:
             self._open_sound()
@@ -67,13 +53,9 @@ class Decoder:
         self._sound = sound = _Sequential(os.dup(file.fileno()) if own else file)
         self.fs, self.channels = sound.samplerate, sound.channels
         self._claimed = sound.frames if sound.frames < _UNKNOWN else 0
-        format, log = sound.format, sound.extra_info
-        if sizes := _SHORTFALL.search(log):
-            _check_whole(int(sizes[1]), int(sizes[2]))
-        # A missing end-of-stream flag would prove nothing: Android's recorder never sets it.
-        if _OGG_JUNK in log and not _ogg_is_whole(_peek(file, -_OGG_TAIL, _OGG_TAIL)):
-            raise Refused("unreadable", f"cut short after {self._claimed / self.fs:g} s")
-        if format == "MP3" and not _mp3_states_length(file):
+        format = sound.format
+        check_log(file, sound.extra_info, self._claimed / self.fs)
+        if format == "MP3" and not mp3_states_length(file):
             sound.close()
             file.seek(0)
             self._sound, self._claimed, self._guessed = _Sequential(_Overstated(file)), 0, True
@@ -167,63 +149,3 @@ class _Overstated:
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         place: int = self._file.seek(offset, whence)
         return self._file.seek(32 * place) if (offset, whence) == (0, os.SEEK_END) else place
-
-
-def _peek(file: Any, at: int, size: int) -> bytes:
-    """Bytes from the start, or from the end if `at` is negative, leaving libsndfile its place."""
-    place = file.tell()
-    file.seek(at if at >= 0 else max(file.seek(0, os.SEEK_END) + at, 0))
-    found: bytes = file.read(size)
-    file.seek(place)
-    return found
-
-
-def _mp3_states_length(file: Any) -> bool:
-    start = 0
-    while (head := _peek(file, start, 4096)).startswith(b"ID3"):  # Tags precede the first frame.
-        start += 10 + sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1]))
-    return any(mark in head for mark in _MP3_LENGTH_MARKS)
-
-
-def _ogg_is_whole(tail: bytes) -> bool:
-    """Whether junk follows a page that ends the stream, or is an ID3 tag."""
-    page = tail[max(tail.rfind(b"OggS\0"), 0) :]
-    if len(page) < 27:
-        return False
-    body = 27 + page[26]  # The header ends with the sizes of the body's segments.
-    junk = page[body + sum(page[27:body]) :]
-    return bool(junk and page[5] & _END_OF_STREAM) or junk.startswith(b"TAG")
-
-
-def _check_whole(claimed: int, present: int) -> None:
-    if present + 1 < claimed < _STREAMED:  # Writers differ on counting a byte of padding.
-        raise Refused("unreadable", f"cut short at {present} of {claimed} bytes")
-
-
-def _plain_wav(file: BinaryIO) -> tuple[int, int, int] | None:
-    """The rate, channels and frames of a 16-bit PCM WAV, leaving `file` at its samples."""
-    size = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    head = file.read(512)
-    if not head:
-        raise Refused("unreadable", "the file is empty")
-    if head[:4] != b"RIFF" or head[8:12] != b"WAVE":
-        return None
-    at, layout = 12, None
-    while at + 8 <= len(head):
-        name, length = struct.unpack_from("<4sI", head, at)
-        at += 8
-        if name == b"fmt " and at + 16 <= len(head):
-            layout = struct.unpack_from("<HHIIHH", head, at)
-        elif name == b"data" and layout:
-            _check_whole(length, size - at)
-            encoding, channels, fs, _, _, bits = layout
-            if (encoding, bits) != (1, 16) or not channels or not fs:
-                return None
-            file.seek(at)
-            # A streamed file may hold more than it claims, too: more than any trailing tags would.
-            if not length or (length >= _STREAMED and size - at > length + (1 << 24)):
-                length = size
-            return fs, channels, min(length, size - at) // (2 * channels)
-        at += length + length % 2
-    return None
