@@ -26,6 +26,8 @@ _ALIGNED = 4
 _MOST_DOUBT = 50
 # A peak's height over the mean. Between unrelated signals it reaches about 4.
 _SIGNIFICANT = 5.0
+# That is the highest of thousands of lags. Of the few around zero, chance rarely lifts one to this.
+_TRACE = 3.5
 _CLEAR = 8.0
 _SHARP = 12.0
 # A correlation of envelopes that unrelated speech does not reach, given a few syllables.
@@ -119,7 +121,7 @@ def _waveform_lag(evidence: Floats) -> float | None:
     # Rooms and vocoders smear the peak, and the wider it is, the less exactly it tells a delay.
     strong = np.flatnonzero(evidence > max(0.4 * peak, _SIGNIFICANT)) - zero
     doubt = _ALIGNED + min(int(strong[-1] - strong[0]) // 2, _MOST_DOUBT)
-    if evidence[zero - doubt : zero + doubt + 1].max() > max(peak / 4, _SIGNIFICANT):
+    if evidence[zero - doubt : zero + doubt + 1].max() > max(peak / 4, _TRACE):
         return 0.0
     # In a room a reflection can be the strongest path, so take the first strong one.
     first = int(np.argmax(evidence > 0.6 * peak))

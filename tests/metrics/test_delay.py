@@ -3,8 +3,8 @@ import pytest
 from scipy import signal
 
 import fastsimi
-from fastsimi.stimuli import make_noise
-from tests.speech import add_noise, needs_data, read, real_pairs, synthetic_pair
+from fastsimi import stimuli
+from tests.speech import DATA, add_noise, needs_data, read, real_pairs, synthetic_pair
 
 FS = 16000
 
@@ -134,11 +134,11 @@ def test_real_speech_over_a_second_late_regains_its_score():
 
 
 @needs_data
-def test_a_copy_of_the_speech_in_its_own_babble_is_no_long_delay():
-    rng, (clean, _) = np.random.default_rng(0), real_pairs(6)
-    babble = make_noise("babble", clean, 60 * FS)
-    noisy = [add_noise(x, babble, -20, rng) for x in clean * 10]
-    assert np.abs(fastsimi.score(clean * 10, noisy, FS, "stoi")["delay_ms"]).max() <= 500
+def test_a_copy_of_the_speech_in_its_own_babble_is_no_delay():
+    clean = [read(path) for path in sorted(DATA.glob("librispeech/flac/*.flac"))[:6]] * 20
+    babble = stimuli.make_noise("babble", clean[:6], 60 * FS)
+    noisy = [stimuli.add_noise(x, babble, -20, seed=seed) for seed, x in enumerate(clean)]
+    assert not fastsimi.score(clean, noisy, FS, "stoi")["delay_ms"].any()
 
 
 @needs_data
