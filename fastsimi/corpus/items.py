@@ -95,7 +95,8 @@ class Corpus:
         if suspects := _repeated(key_hashes):
             counts = Counter(key for key in self._keys() if hash(key) in suspects)
             if twice := [key for key, count in counts.items() if count > 1]:
-                raise InputError(f"{name} holds the key {twice[0]!r} twice: keys must differ")
+                cause = "keys must differ, and a file's extension is no part of its key"
+                raise InputError(f"{name} holds the key {twice[0]!r} twice: {cause}")
         self._count, self._shared = len(key_hashes), _repeated(clean_hashes)
         self.fingerprint = digest.hexdigest()
         """Equal for equal items in equal order."""
