@@ -13,7 +13,7 @@ from fastsimi.twin.units.training import train_units
 
 from .talkers import an4, librispeech
 
-SEED, STEPS = 0, 12_000
+SEED, STEPS = 0, 10_000
 
 
 def read(path):

@@ -16,8 +16,8 @@ from .waveform import Waveform, at_level, rms
 
 LONGEST_SECONDS = 8.0
 
-# Ranges of SNR and their shares. Where a clip tells little, the model answers with their mean.
-_SNRS_DB = {(-11, 22): 0.75, (-7, 8): 0.18, (-22, 40): 0.07}
+# Ranges of SNR and their shares. Low ones are the hardest to judge, and so get more.
+_SNRS_DB = {(-13, 22): 0.7, (-13, 6): 0.23, (-25, 40): 0.07}
 # Loud noise hides a room, and would teach the model to suspect one behind every loud noise.
 _QUIETER_IN_ROOMS_DB = 4
 

@@ -12,8 +12,9 @@ from .network import Weights
 
 # The weight of each term: cross-entropies of units and activity, squared errors of STOI.
 _UNITS, _ACTIVITY, _LOCAL, _WHOLE = 0.4, 1.0, 20.0, 30.0
-_NO_SPEECH = 0.15  # How much a step counts towards a score of 0 if its clip holds only noise.
-_LOW_SCORE = 0.25  # Such a clip's score is an error as far as it lies above this.
+# Speech deep in noise looks much like the noise alone, so more pressure here would sink its score.
+_NO_SPEECH = 0.03  # How much a step counts towards a score of 0 if its clip holds only noise.
+_LOW_SCORE = 0.3  # Such a clip's score is an error as far as it lies above this.
 _USUAL_FRAMES = 250
 
 

@@ -11,7 +11,7 @@ from .network import Network, Weights, product
 _ORTHOGONALISED = ("input", "taps", "mix")
 _MOMENTUM = 0.9
 _POWER_MEMORY = 0.99
-_DECAY = 0.05
+_DECAY = 0.25  # With less, long training learns its few talkers and grows worse on others.
 
 
 class Optimiser:
