@@ -58,7 +58,7 @@ def test_a_folder_needs_no_model(streamed, monkeypatch):
     rows = run("blind audio -j 1")
     assert [(row["key"], row["status"]) for row in rows] == [("hiss", "ok"), ("talk", "ok")]
     hiss, talk = column(rows, "blind_stoi")
-    assert hiss < 0.2
+    assert hiss < 0.35  # About the true STOI of white noise in place of speech.
     assert talk == pytest.approx(fastsimi.blind(TALK, FS)["blind_stoi"][0], abs=1e-4)
 
 

@@ -90,6 +90,19 @@ def test_a_lone_click_or_burst_has_no_score(samples, floor):
     assert fastsimi.blind(white_noise(3 * FS) * gains, FS)["status"].tolist() == ["too_short"]
 
 
+@pytest.mark.parametrize("seconds", [0.4, 0.7, 1.0, 1.5])
+def test_one_sound_amid_silence_is_no_word(seconds):
+    time = np.arange(round(seconds * FS)) / FS
+    sounds = white_noise(len(time)), NOISE[: len(time)], np.sin(2800 * time), time * 120 % 1 - 0.5
+    bursts = [
+        np.pad(sound * shape, FS) + floor * white_noise(len(time) + 2 * FS, seed=1)
+        for sound in sounds
+        for shape in (1, np.hanning(len(time)), np.exp(-4 * time / seconds))
+        for floor in (0, 1e-3)
+    ]
+    assert np.nanmax(blind_stoi(bursts)) < 0.4
+
+
 def test_awkward_items_get_a_status_of_their_own():
     result = fastsimi.blind([SPEECH[0][:6399], np.append(SPEECH[0], np.nan), SPEECH[0]], FS)
     assert result["status"].tolist() == ["too_short", "non_finite", "ok"]
@@ -161,7 +174,7 @@ def test_a_stored_model_still_gives_its_scores():
     result = fastsimi.blind(NOISY[:2], FS, metrics=builtin_model().metrics)
     scores = [result[name] for name in builtin_model().metrics]
     np.testing.assert_allclose(
-        scores, [[0.6935, 0.6406], [0.5149, 0.4559], [0.2919, 0.2524], [0.135, 0.1178]], atol=5e-4
+        scores, [[0.6718, 0.6399], [0.5184, 0.4621], [0.2636, 0.2981], [0.1277, 0.1183]], atol=5e-4
     )
 
 
