@@ -5,8 +5,16 @@ import re
 import struct
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from ..errors import Unscorable
 
+# By a WAV's encoding and bits.
+_PLAIN_TYPES: dict[tuple[int, int], np.dtype[Any]] = {
+    (1, 16): np.dtype("<i2"),
+    (3, 32): np.dtype("<f4"),
+    (3, 64): np.dtype("<f8"),
+}
 _STREAMED = 0x7F00_0000  # A writer that cannot seek back claims at least this many bytes.
 # How libsndfile's log says that a header claims more bytes than there are.
 _SHORTFALL = re.compile(r"(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)")
@@ -61,8 +69,8 @@ def _check_whole(claimed: int, present: int) -> None:
         raise Refused("unreadable", f"cut short at {present} of {claimed} bytes")
 
 
-def plain_wav(file: BinaryIO) -> tuple[int, int, int] | None:
-    """The rate, channels and frames of a 16-bit PCM WAV, leaving `file` at its samples."""
+def plain_wav(file: BinaryIO) -> tuple[int, int, int, np.dtype[Any]] | None:
+    """The rate, channels, frames and type of a WAV that NumPy can read, with `file` at its data."""
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     head = file.read(512)
@@ -79,12 +87,13 @@ def plain_wav(file: BinaryIO) -> tuple[int, int, int] | None:
         elif name == b"data" and layout:
             _check_whole(length, size - at)
             encoding, channels, fs, _, _, bits = layout
-            if (encoding, bits) != (1, 16) or not channels or not fs:
+            dtype = _PLAIN_TYPES.get((encoding, bits))
+            if dtype is None or not channels or not fs:
                 return None
             file.seek(at)
             # A streamed file may hold more than it claims, too: more than any trailing tags would.
             if not length or (length >= _STREAMED and size - at > length + (1 << 24)):
                 length = size
-            return fs, channels, min(length, size - at) // (2 * channels)
+            return fs, channels, min(length, size - at) // (dtype.itemsize * channels), dtype
         at += length + length % 2
     return None

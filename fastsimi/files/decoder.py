@@ -34,7 +34,7 @@ class Decoder:
         #: Seconds by which the samples may fall short of the header's length.
         self._slack = 0.0
         if wav := plain_wav(file):  # Opening through soundfile costs more than reading these.
-            self.fs, self.channels, self._claimed = wav
+            self.fs, self.channels, self._claimed, self._dtype = wav
         else:
             self._open_sound()
         if self.channels > MAX_CHANNELS:
@@ -54,6 +54,7 @@ class Decoder:
         self.fs, self.channels = sound.samplerate, sound.channels
         self._claimed = sound.frames if sound.frames < _UNKNOWN else 0
         format = sound.format
+        self._dtype = np.dtype({"PCM_16": "i2", "DOUBLE": "f8"}.get(sound.subtype, "f4"))
         check_log(file, sound.extra_info, self._claimed / self.fs)
         if format == "MP3" and not mp3_states_length(file):
             sound.close()
@@ -77,7 +78,7 @@ class Decoder:
         if position and self._claimed and position >= self._claimed:
             raise Refused("bad_segment", f"it ends at {self._claimed / self.fs:g} s")
         if position and self._sound is None:
-            self._file.seek(2 * self.channels * position, os.SEEK_CUR)
+            self._file.seek(self._dtype.itemsize * self.channels * position, os.SEEK_CUR)
         elif position and soundfile.SoundFile.seekable(self._sound):
             self._sound.seek(position)
         elif position:  # GSM and G.721 can only be decoded from the start.
@@ -100,11 +101,9 @@ class Decoder:
             raise Refused("bad_segment", f"it ends at {position / self.fs:g} s")
 
     def _read(self, frames: int) -> NDArray[Any]:
+        block = np.empty((frames, self.channels), self._dtype)
         if self._sound is None:
-            block = np.empty((frames, self.channels), "<i2")
-            return block[: self._file.readinto(block) // (2 * self.channels)]
-        dtype = {"PCM_16": np.int16, "DOUBLE": np.float64}.get(self._sound.subtype, np.float32)
-        block = np.empty((frames, self.channels), dtype)
+            return block[: self._file.readinto(block) // (block.itemsize * self.channels)]
         if self._guessed:
             block.fill(np.nan)
         try:

@@ -30,7 +30,7 @@ def encode(samples=MONO, format="WAV", subtype=None):
 @pytest.mark.parametrize(
     ("format", "subtype"),
     [
-        *[("WAV", subtype) for subtype in ("PCM_16", "PCM_24", "PCM_U8", "DOUBLE", "ULAW")],
+        *[("WAV", kind) for kind in ("PCM_16", "PCM_24", "PCM_U8", "FLOAT", "DOUBLE", "ULAW")],
         *[(format, None) for format in ("WAVEX", "FLAC", "AIFF", "NIST", "OGG", "MP3")],
     ],
 )
@@ -55,6 +55,16 @@ def test_samples_are_soundfiles(tmp_path, format, subtype):
 def test_lengths_around_a_block(format, length):
     samples = np.resize(MONO, length)
     np.testing.assert_array_equal(read_audio(encode(samples, format)).samples, samples)
+
+
+@pytest.mark.parametrize("subtype", ["FLOAT", "DOUBLE"])
+def test_a_float_wav_keeps_its_scale_in_segments_and_is_refused_if_cut(tmp_path, subtype):
+    wav = encode(STEREO.astype(np.float64), subtype=subtype)
+    (tmp_path / "a.wav").write_bytes(wav)
+    segment = read_audio(Clip(tmp_path / "a.wav", 0.5, 1), channel=1).samples
+    np.testing.assert_array_equal(segment, STEREO[4000:8000, 1])
+    with pytest.raises(Unscorable, match="cut short"):
+        read_audio(wav[:-100])
 
 
 @pytest.mark.parametrize("format", ["WAV", "FLAC"])
