@@ -13,7 +13,8 @@ ROOT = Path(__file__).parents[1]
 
 
 def test_the_wheel_holds_one_package_and_runs_the_demo_outside_the_checkout(tmp_path):
-    pytest.importorskip("build", reason="building the wheel needs the test-all extra")
+    # Not "build" itself: `pip install .` leaves a folder of that name, which would be imported.
+    pytest.importorskip("build.env", reason="building the wheel needs the test-all extra")
     source, site = tmp_path / "source", tmp_path / "site"
     litter = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build")
     shutil.copytree(ROOT, source, symlinks=True, ignore=litter)
