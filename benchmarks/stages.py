@@ -12,7 +12,7 @@ import numpy as np
 
 from fastsimi.kernels.correlation import SEGMENT, estoi_correlation, stoi_correlation
 from fastsimi.kernels.spectra import band_envelopes
-from fastsimi.kernels.vector import LANES, splat, total
+from fastsimi.kernels.vector import LANES, halves, has_wide_registers, join, splat, total
 from fastsimi.metrics import stoi
 from fastsimi.metrics.delay import find_delay
 from fastsimi.metrics.simi import Simi
@@ -27,12 +27,16 @@ COUNT = 60
 
 @numba.njit(fastmath={"contract"})
 def multiply_adds(rounds, x):
-    a, b, c, d, e = splat(x), splat(2 * x), splat(3 * x), splat(4 * x), splat(5 * x)
+    """A result that keeps the loop alive, and the operations in a round on ten registers."""
+    a = join(splat(x), splat(-x))
+    b, c, d, e = 2 * a, 3 * a, 4 * a, 5 * a
     f, g, h, i, j = -a, -b, -c, -d, -e
     for _ in range(rounds):
         a, b, c, d, e = a * x + x, b * x + x, c * x + x, d * x + x, e * x + x
-        f, g, h, i, j = f * x + x, g * x + x, h * x + x, i * x + x, j * x + x
-    return total(a + b + c + d + e + f + g + h + i + j)
+        if has_wide_registers():
+            f, g, h, i, j = f * x + x, g * x + x, h * x + x, i * x + x, j * x + x
+    low, high = halves(a + b + c + d + e + f + g + h + i + j)
+    return total(low + high), 10 * LANES * (4 if has_wide_registers() else 2)
 
 
 def seconds_each(function, *lists):
@@ -106,8 +110,8 @@ def stages():
 
 
 if __name__ == "__main__":
-    rounds = 100_000
-    peak = rounds * 10 * LANES * 2 / seconds_each(multiply_adds, [rounds], [np.float32(0.5)])
+    rounds, half = 100_000, np.float32(0.5)
+    peak = rounds * multiply_adds(0, half)[1] / seconds_each(multiply_adds, [rounds], [half])
     print(f"| Stage | Time (µs) | At {peak / 1e9:.0f} GFLOP/s (µs) | Ratio |")
     print("| --- | ---: | ---: | ---: |")
     for name, seconds, flops in stages():

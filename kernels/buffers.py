@@ -1,7 +1,8 @@
-"""Buffers that grow with a signal. Python makes them and hands them to the kernels.
+"""Buffers that start where the memory is fastest.
 
-Fresh memory is the main cost that a long recording has and a short one lacks. NumPy asks Linux for
-huge pages, which cost a sixth as much for each byte, and Numba does not.
+Python makes those that grow with a signal, and hands them to the kernels. Fresh memory is the main
+cost that a long recording has and a short one lacks. NumPy asks Linux for huge pages, which cost a
+sixth as much for each byte, and Numba does not.
 """
 
 import math
@@ -9,8 +10,9 @@ import math
 import numpy as np
 
 from .arrays import Floats
+from .jit import kernel
 
-_HUGE_PAGE = 2**21 // 4
+_HUGE_PAGE, _CACHE_LINE = 2**21 // 4, 64 // 4  # In floats.
 
 
 def empty_floats(*shape: int) -> Floats:
@@ -21,3 +23,11 @@ def empty_floats(*shape: int) -> Floats:
     whole = np.empty(count + 2 * _HUGE_PAGE, np.float32)
     start = -whole.ctypes.data // 4 % _HUGE_PAGE
     return whole[start : start + count].reshape(shape)
+
+
+@kernel
+def aligned_floats(count: int) -> Floats:
+    """A kernel's own room, in which no wide vector straddles two cache lines."""
+    room = np.empty(count + _CACHE_LINE, np.float32)
+    skip = -(np.int64(room.ctypes.data) // 4) % _CACHE_LINE
+    return room[skip : skip + count]

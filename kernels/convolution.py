@@ -8,11 +8,11 @@ parts. It is also symmetric, so the sums and differences of mirrored phases mix 
 from typing import NamedTuple
 
 from .arrays import Floats
-from .fft import POINT, Complex, Fft, load_point, rotate, transform_prefetching
+from .fft import POINT, Fft, load_point, rotate, transform_prefetching
 from .jit import inline, routine
 from .prefetch import Memory, advance, spread
 from .sums import BUNDLE, add_term, no_terms, store_bundle
-from .vector import item
+from .vector import Vector, halves, item, join, load_wide
 
 BINS = 64
 _BUTTERFLIES = 3 * BINS // 4
@@ -30,8 +30,9 @@ class Convolution(NamedTuple):
 
 
 @inline
-def _plus_and_minus_i(even: Complex, odd: Complex) -> tuple[Complex, Complex]:
-    return (even[0] - odd[1], even[1] + odd[0]), (even[0] + odd[1], even[1] - odd[0])
+def _times_i(point: Vector) -> Vector:
+    real, imaginary = halves(point)
+    return join(-imaginary, real)
 
 
 @routine
@@ -44,18 +45,20 @@ def convolve(rows: Floats, plan: Convolution, out: Floats, upcoming: Memory) -> 
         ahead = transform_prefetching(rows, phase * PHASE_STRIDE, plan.fft, ahead)
     for k in range(BINS):
         middle, term = pairs * PHASE_STRIDE + item(plan.fft.slots, k), k * phases
-        bundle = add_term(no_terms(), load_point(rows, middle), weights, term)
+        bundle = add_term(no_terms(), load_wide(rows, middle), weights, term)
         for pair in range(1, pairs + 1):
-            late_r, late_i = load_point(rows, middle + pair * PHASE_STRIDE)
-            early_r, early_i = load_point(rows, middle - pair * PHASE_STRIDE)
-            bundle = add_term(bundle, (late_r + early_r, late_i + early_i), weights, term + 1)
-            bundle = add_term(bundle, (early_i - late_i, late_r - early_r), weights, term + 2)
+            late = load_wide(rows, middle + pair * PHASE_STRIDE)
+            early = load_wide(rows, middle - pair * PHASE_STRIDE)
+            bundle = add_term(bundle, late + early, weights, term + 1)
+            bundle = add_term(bundle, _times_i(late - early), weights, term + 2)
             term, ahead = term + 2, advance(ahead)
         if phases % 2 == 0:
             halfway = load_point(rows, middle + (pairs + 1) * PHASE_STRIDE)
-            bundle = add_term(bundle, rotate(halfway, plan.half_turns, 2 * k), weights, term + 1)
-        d, b = _plus_and_minus_i(bundle[1], bundle[3])
-        e, a = _plus_and_minus_i(bundle[2], bundle[4])
-        store_bundle(out, k * POINT, PHASE_STRIDE, (a, b, bundle[0], d, e))
+            real, imaginary = rotate(halfway, plan.half_turns, 2 * k)
+            bundle = add_term(bundle, join(real, imaginary), weights, term + 1)
+        centre, near, far, near_odd, far_odd = bundle
+        near_odd, far_odd = _times_i(near_odd), _times_i(far_odd)
+        mixed = far - far_odd, near - near_odd, centre, near + near_odd, far + far_odd
+        store_bundle(out, k * POINT, PHASE_STRIDE, mixed)
     for phase in range(BUNDLE):
         ahead = transform_prefetching(out, phase * PHASE_STRIDE, plan.fft, ahead)

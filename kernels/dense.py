@@ -9,86 +9,107 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Floats, Indices
+from .buffers import aligned_floats
 from .jit import inline, kernel, routine
-from .vector import LANES, Vector, broadcast, load, maximum, splat, store, where_greater
+from .vector import (
+    LANES,
+    Vector,
+    has_wide_registers,
+    item,
+    join,
+    load,
+    load_wide,
+    maximum,
+    splat,
+    store,
+    where_greater,
+)
 
 COLUMNS = 2 * LANES  # A result's width must be a multiple of this.
-_ROWS = 6  # With two vectors each, twelve sums: all the registers that AVX2 can spare.
+_ROWS = 6  # With two registers each, twelve sums: all that AVX2 can spare.
 
 
 @inline
-def _add_row(out: Floats, at: int, low: Vector, high: Vector) -> None:
-    store(out, at, load(out, at) + low)
-    store(out, at + LANES, load(out, at + LANES) + high)
+def _row_starts(row: int, last: int, step: int) -> tuple[int, ...]:
+    """Past the last row, that row is computed again and dropped."""
+    return (
+        row * step,
+        min(row + 1, last) * step,
+        min(row + 2, last) * step,
+        min(row + 3, last) * step,
+        min(row + 4, last) * step,
+        min(row + 5, last) * step,
+    )
+
+
+@inline
+def _add_term(
+    sums: tuple[Vector, ...], weights: Vector, left: Floats, starts: tuple[int, ...], at: int
+) -> tuple[Vector, ...]:
+    return (
+        sums[0] + weights * item(left, starts[0] + at),
+        sums[1] + weights * item(left, starts[1] + at),
+        sums[2] + weights * item(left, starts[2] + at),
+        sums[3] + weights * item(left, starts[3] + at),
+        sums[4] + weights * item(left, starts[4] + at),
+        sums[5] + weights * item(left, starts[5] + at),
+    )
+
+
+@inline
+def _add_rows(out: Floats, at: int, sums: tuple[Vector, ...]) -> None:
+    for row in sums:
+        if at < out.size:
+            store(out, at, load_wide(out, at) + row)
+        at += out.shape[1]
 
 
 @routine
-def _add_strip(left: Floats, row_step: int, step: int, strip: Floats, out: Floats, at: int) -> None:
-    """Add `left @ strip` to the columns of `out` from `at`, with `left` read by its two steps."""
-    rows, width = out.shape
-    for row in range(0, rows, _ROWS):
-        # Past the last row, that row is computed again and dropped.
-        spare = rows - 1 - row
-        a = row * row_step
-        b, c = a + min(1, spare) * row_step, a + min(2, spare) * row_step
-        d, e = a + min(3, spare) * row_step, a + min(4, spare) * row_step
-        f = a + min(5, spare) * row_step
-        a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = e0 = e1 = f0 = f1 = splat(0.0)
-        for k in range(strip.shape[0]):
-            low, high = load(strip, k * COLUMNS), load(strip, k * COLUMNS + LANES)
-            x = broadcast(left, a + k * step)
-            a0, a1 = a0 + x * low, a1 + x * high
-            x = broadcast(left, b + k * step)
-            b0, b1 = b0 + x * low, b1 + x * high
-            x = broadcast(left, c + k * step)
-            c0, c1 = c0 + x * low, c1 + x * high
-            x = broadcast(left, d + k * step)
-            d0, d1 = d0 + x * low, d1 + x * high
-            x = broadcast(left, e + k * step)
-            e0, e1 = e0 + x * low, e1 + x * high
-            x = broadcast(left, f + k * step)
-            f0, f1 = f0 + x * low, f1 + x * high
-        first = row * width + at
-        _add_row(out, first, a0, a1)
-        if spare >= 1:
-            _add_row(out, first + width, b0, b1)
-        if spare >= 2:
-            _add_row(out, first + 2 * width, c0, c1)
-        if spare >= 3:
-            _add_row(out, first + 3 * width, d0, d1)
-        if spare >= 4:
-            _add_row(out, first + 4 * width, e0, e1)
-        if spare >= 5:
-            _add_row(out, first + 5 * width, f0, f1)
+def _multiply(left: Floats, row_step: int, step: int, strips: Floats, out: Floats) -> None:
+    """Add `left @ strips` to `out`, with `left` read by its two steps."""
+    (rows, width), depth = out.shape, strips.shape[1]
+    zeros = join(splat(0.0), splat(0.0))
+    column = 0
+    while column < width:
+        # Where the registers allow, two strips go together and share the loads of `left`.
+        both = has_wide_registers() and column + COLUMNS < width
+        for row in range(0, rows, _ROWS):
+            starts = _row_starts(row, rows - 1, row_step)
+            first: tuple[Vector, ...] = (zeros, zeros, zeros, zeros, zeros, zeros)
+            second = first
+            for k in range(depth):
+                at = column * depth + k * COLUMNS
+                first = _add_term(first, load_wide(strips, at), left, starts, k * step)
+                if both:
+                    weights = load_wide(strips, at + depth * COLUMNS)
+                    second = _add_term(second, weights, left, starts, k * step)
+            _add_rows(out, row * width + column, first)
+            if both:
+                _add_rows(out, row * width + column + COLUMNS, second)
+        column += 2 * COLUMNS if both else COLUMNS
 
 
 @kernel
 def in_strips(matrix: Floats) -> Floats:
     """A (depth, width) matrix as (strips, depth, COLUMNS), so that each strip is read in order."""
     depth, width = matrix.shape
-    room = np.empty(matrix.size + COLUMNS, np.float32)
-    skip = -(np.int64(room.ctypes.data) // 4) % COLUMNS  # A row of a strip is one cache line.
-    strips = room[skip : skip + matrix.size].reshape(width // COLUMNS, depth, COLUMNS)
+    strips = aligned_floats(matrix.size).reshape(width // COLUMNS, depth, COLUMNS)
     for at in range(0, width, COLUMNS):
         for k in range(depth):
-            store(strips, at * depth + k * COLUMNS, load(matrix, k * width + at))
-            store(strips, at * depth + k * COLUMNS + LANES, load(matrix, k * width + at + LANES))
+            store(strips, at * depth + k * COLUMNS, load_wide(matrix, k * width + at))
     return strips
 
 
 @routine
 def _add_strips(left: Floats, strips: Floats, out: Floats) -> None:
-    for strip in range(len(strips)):
-        _add_strip(left, left.shape[1], 1, strips[strip], out, strip * COLUMNS)
+    _multiply(left, left.shape[1], 1, strips, out)
 
 
 @kernel
 def add_product(left: Floats, right: Floats, out: Floats, transposed: bool) -> None:
     """`out += left @ right`, or `left.T @ right` if `transposed`."""
     row_step, step = (1, left.shape[1]) if transposed else (left.shape[1], 1)
-    strips = in_strips(right)
-    for strip in range(len(strips)):
-        _add_strip(left, row_step, step, strips[strip], out, strip * COLUMNS)
+    _multiply(left, row_step, step, in_strips(right), out)
 
 
 @kernel

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats, Indices
+from .buffers import aligned_floats
 from .convolution import PHASE_STRIDE, Convolution, convolve
 from .fft import POINT
 from .jit import kernel, routine
@@ -123,8 +124,8 @@ def resample(samples: Samples, first: int, plan: Resampler, out: Floats, count: 
     span = (STRETCHES - 1) * step + max(direct.inputs.size, spectral.inputs.size)
     edge = np.empty(span, np.float32)
     room = (direct.inputs.size // cycle + 1) * plan.outputs.source_stride
-    rows = np.empty(max(room, cycle * PHASE_STRIDE if spectral.inputs.size else 0), np.float32)
-    filtered = np.empty(max(made * POINT, BUNDLE * PHASE_STRIDE), np.float32)
+    rows = aligned_floats(max(room, cycle * PHASE_STRIDE if spectral.inputs.size else 0))
+    filtered = aligned_floats(max(made * POINT, BUNDLE * PHASE_STRIDE))
     extent, start = (np.inf, -np.inf), first - plan.lead - STRETCHES * step
     for at in range(0, count, STRETCHES * made):
         start += STRETCHES * step

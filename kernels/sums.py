@@ -6,15 +6,15 @@ A row is `POINT` floats: one instant of sixteen stretches of signal.
 from typing import NamedTuple
 
 from .arrays import Floats, Indices
-from .fft import POINT, Complex, load_point, store_point
+from .fft import POINT
 from .jit import inline, routine
 from .prefetch import Memory, advance, spread
-from .vector import broadcast, item, splat
+from .vector import Vector, has_wide_registers, item, join, load_wide, splat, store
 
-#: Sums computed together. Their ten accumulators keep two multiply-add units busy.
+#: Sums computed together. With AVX2 their ten registers keep two multiply-add units busy.
 BUNDLE = 5
 
-Bundle = tuple[Complex, Complex, Complex, Complex, Complex]
+Bundle = tuple[Vector, Vector, Vector, Vector, Vector]
 
 
 class Sums(NamedTuple):
@@ -33,47 +33,52 @@ class Sums(NamedTuple):
 
 @inline
 def no_terms() -> Bundle:
-    zeros = splat(0.0), splat(0.0)
+    zeros = join(splat(0.0), splat(0.0))
     return zeros, zeros, zeros, zeros, zeros
 
 
 @inline
-def _add_scaled(sums: Complex, row: Complex, weights: Floats, at: int) -> Complex:
-    weight = broadcast(weights, at)
-    return sums[0] + row[0] * weight, sums[1] + row[1] * weight
-
-
-@inline
-def add_term(bundle: Bundle, row: Complex, weights: Floats, term: int) -> Bundle:
+def add_term(bundle: Bundle, row: Vector, weights: Floats, term: int) -> Bundle:
     a, b, c, d, e = bundle
     return (
-        _add_scaled(a, row, weights, term * BUNDLE),
-        _add_scaled(b, row, weights, term * BUNDLE + 1),
-        _add_scaled(c, row, weights, term * BUNDLE + 2),
-        _add_scaled(d, row, weights, term * BUNDLE + 3),
-        _add_scaled(e, row, weights, term * BUNDLE + 4),
+        a + row * item(weights, term * BUNDLE),
+        b + row * item(weights, term * BUNDLE + 1),
+        c + row * item(weights, term * BUNDLE + 2),
+        d + row * item(weights, term * BUNDLE + 3),
+        e + row * item(weights, term * BUNDLE + 4),
     )
 
 
 @inline
 def store_bundle(out: Floats, at: int, stride: int, bundle: Bundle) -> None:
     for i in range(BUNDLE):
-        store_point(out, at + i * stride, bundle[i])
+        store(out, at + i * stride, bundle[i])
 
 
 @routine
 def add_up(rows: Floats, sums: Sums, count: int, out: Floats, upcoming: Memory) -> None:
-    """Write `count` bundles, cycle after cycle. If `out` is `rows`, each may read earlier ones."""
+    """Write `count` bundles, cycle after cycle.
+
+    If `out` is `rows`, each may read earlier ones of its own cycle.
+    """
     bounds, sources, weights = sums.bounds, sums.sources, sums.weights
     bundles = bounds.size - 1
     ahead = spread(upcoming, count * sources.size // max(bundles, 1))
-    i, source, target = 0, 0, sums.target
-    for _ in range(count):
-        bundle = no_terms()
-        for term in range(item(bounds, i), item(bounds, i + 1)):
-            bundle = add_term(bundle, load_point(rows, source + item(sources, term)), weights, term)
-            ahead = advance(ahead)
-        store_bundle(out, target + i * BUNDLE * POINT, POINT, bundle)
-        i += 1
-        if i == bundles:
-            i, source, target = 0, source + sums.source_stride, target + sums.target_stride
+    source, target = 0, sums.target
+    while count > 0:
+        # Where the registers allow, two cycles go together and share the loads of their weights.
+        cycles = 2 if has_wide_registers() and count >= 2 * bundles else 1
+        for i in range(min(bundles, count)):
+            bundle = later = no_terms()
+            for term in range(item(bounds, i), item(bounds, i + 1)):
+                at = source + item(sources, term)
+                bundle, ahead = add_term(bundle, load_wide(rows, at), weights, term), advance(ahead)
+                if cycles == 2:
+                    row = load_wide(rows, at + sums.source_stride)
+                    later, ahead = add_term(later, row, weights, term), advance(ahead)
+            at = target + i * BUNDLE * POINT
+            store_bundle(out, at, POINT, bundle)
+            if cycles == 2:
+                store_bundle(out, at + sums.target_stride, POINT, later)
+        source, target = source + cycles * sums.source_stride, target + cycles * sums.target_stride
+        count -= cycles * bundles

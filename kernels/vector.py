@@ -3,6 +3,8 @@
 Kernels use it like a scalar, with its lanes across independent work: frames, segments or bands. A
 plain number beside a vector is broadcast in the vector's precision. Loads and stores index the
 flattened array and are checked only under `NUMBA_BOUNDSCHECK=1`, so buffers must be padded.
+
+A wide vector has sixteen floats, for the long sums of products that AVX-512 does twice as fast.
 """
 
 import operator
@@ -35,19 +37,20 @@ class Vector(Protocol):
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Vector({dtype})")
+    def __init__(self, dtype: Any, lanes: int = LANES) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"Vector({dtype}, {lanes})")
 
 
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: _VectorType) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, LANES))
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
 register_model(_VectorType)(_VectorModel)
 _FLOATS, _DOUBLES = _VectorType(types.float32), _VectorType(types.float64)
+_WIDE = _VectorType(types.float32, 2 * LANES)
 
 
 def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -65,13 +68,14 @@ def _as_vector(context: Any, builder: Any, value: Any, given: Any, vector: _Vect
         return value
     empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
     scalar = context.cast(builder, value, given, vector.dtype)
-    return _shuffle(builder, builder.insert_element(empty, scalar, _INT(0)), empty, [0] * LANES)
+    first = builder.insert_element(empty, scalar, _INT(0))
+    return _shuffle(builder, first, empty, [0] * vector.lanes)
 
 
 def _call_llvm(builder: Any, name: str, *operands: Any) -> Any:
     vector = operands[0].type
     signature = ir.FunctionType(vector, [vector] * len(operands))
-    full_name = f"llvm.{name}.v{LANES}{vector.element.intrinsic_name}"
+    full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
     return builder.call(
         cgutils.get_or_insert_function(builder.module, signature, full_name), operands
     )
@@ -80,7 +84,8 @@ def _call_llvm(builder: Any, name: str, *operands: Any) -> Any:
 def _common_vector(operands: Any) -> _VectorType | None:
     """The type of an operation on vectors of one precision and, perhaps, plain numbers."""
     vectors = {operand for operand in operands if not isinstance(operand, types.Number)}
-    return cast(_VectorType, vectors.pop()) if vectors in ({_FLOATS}, {_DOUBLES}) else None
+    alike = vectors in ({_FLOATS}, {_DOUBLES}, {_WIDE})
+    return cast(_VectorType, vectors.pop()) if alike else None
 
 
 def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -113,15 +118,14 @@ def _define_operators() -> None:
 _define_operators()
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, element: Any) -> Any:
-    """A pointer to eight `element`s, at an index that counts the array's own items."""
+def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
+    """A pointer to a vector, at an index that counts the array's items."""
     array = context.make_array(signature.args[0])(context, builder, values[0])
     index = context.cast(builder, values[1], signature.args[1], types.intp)
     if context.enable_boundscheck:
-        items = LANES * element.bitwidth // signature.args[0].dtype.bitwidth
-        for end in (index, builder.add(index, index.type(items - 1))):
+        for end in (index, builder.add(index, index.type(vector.lanes - 1))):
             cgutils.do_boundscheck(context, builder, end, array.nitems)
-    pointer = ir.VectorType(context.get_value_type(element), LANES).as_pointer()
+    pointer = context.get_value_type(vector).as_pointer()
     return builder.bitcast(builder.gep(array.data, [index], inbounds=True), pointer)
 
 
@@ -129,21 +133,50 @@ def _is_contiguous(array: Any) -> bool:
     return isinstance(array, types.Array) and array.layout == "C"
 
 
-def _load(_: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values, array.dtype), align=1)
+def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    pointer = _address(context, builder, signature, values, signature.return_type)
+    return builder.load(pointer, align=1)
 
-    return (_VectorType(array.dtype)(array, index), generate) if _is_contiguous(array) else None
+
+def _load(_: Any, array: Any, index: Any) -> Any:
+    return (_VectorType(array.dtype)(array, index), _emit_load) if _is_contiguous(array) else None
+
+
+def _load_wide(_: Any, array: Any, index: Any) -> Any:
+    fits = _is_contiguous(array) and array.dtype == _WIDE.dtype
+    return (_WIDE(array, index), _emit_load) if fits else None
 
 
 def _store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(
-            values[2], _address(context, builder, signature, values, array.dtype), align=1
-        )
+        builder.store(values[2], _address(context, builder, signature, values, vector), align=1)
 
-    fits = _is_contiguous(array) and vector == _VectorType(array.dtype)
+    fits = _is_contiguous(array) and isinstance(vector, _VectorType) and vector.dtype == array.dtype
     return (types.none(array, index, vector), generate) if fits else None
+
+
+def _join(_: Any, low: Any, high: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _shuffle(builder, values[0], values[1], list(range(2 * LANES)))
+
+    return _WIDE(_FLOATS, _FLOATS), generate
+
+
+def _halves(_: Any, wide: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = [list(range(first, first + LANES)) for first in (0, LANES)]
+        parts = [_shuffle(builder, values[0], values[0], half) for half in lanes]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(_FLOATS, 2)(_WIDE), generate
+
+
+def _has_wide_registers(_: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        features = context.codegen().magic_tuple()[2].split(",")
+        return context.get_constant(types.boolean, "+avx512f" in features)
+
+    return types.boolean(), generate
 
 
 def _read_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -298,6 +331,12 @@ def _power_of_two(_: Any, vector: Any) -> Any:
 #: Eight consecutive items of an array, in the array's type.
 load: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_load)
 store: Callable[[NDArray[Any], Any, Vector], None] = _intrinsic(_store)
+#: A wide vector is one register with AVX-512, and elsewhere compiles as its two halves would.
+load_wide: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_load_wide)
+join: Callable[[Vector, Vector], Vector] = _intrinsic(_join)
+halves: Callable[[Vector], tuple[Vector, Vector]] = _intrinsic(_halves)
+#: Whether the code is being compiled for AVX-512, whose 32 registers hold many more sums.
+has_wide_registers: Callable[[], bool] = _intrinsic(_has_wide_registers)
 #: One item of an array. Unlike `array[i]`, it spends nothing on negative indices.
 item: Callable[[NDArray[Any], Any], Any] = _intrinsic(_item)
 #: The same in every lane.

@@ -8,7 +8,7 @@ from fastsimi.kernels.dense import add_product, column_sums, pass_where_positive
 def test_products_agree_with_numpy_around_every_block_size(transposed):
     rng = np.random.default_rng(0)
     for rows in (1, 2, 3, 4, 5, 6, 7, 11, 12, 13, 61):
-        for depth, width in ((1, 16), (7, 48), (130, 32)):
+        for depth, width in ((1, 16), (7, 48), (130, 32), (9, 64), (3, 80)):
             left = rng.standard_normal((depth, rows) if transposed else (rows, depth), np.float32)
             right = rng.standard_normal((depth, width), np.float32)
             before = rng.standard_normal((rows + 2, width), np.float32)

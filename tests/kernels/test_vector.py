@@ -1,5 +1,6 @@
 import numba
 import numpy as np
+import pytest
 
 from fastsimi.kernels import vector
 from fastsimi.kernels.elementary import exp, log
@@ -34,3 +35,18 @@ def test_transpose_and_reductions():
     out = np.empty_like(square)
     assert transposed(square, out) == (square[0].sum(), square[1].max())
     np.testing.assert_array_equal(out, square.T)
+
+
+@numba.njit(boundscheck=True)
+def swapped(x, read, out, written):
+    low, high = vector.halves(vector.load_wide(x, read) * 2.0)
+    store(out, written, vector.join(high, low))
+
+
+def test_wide_vectors_keep_their_lanes_and_are_checked_to_the_last():
+    x, out = np.arange(17, dtype="f4"), np.zeros(17, "f4")
+    swapped(x, 1, out, 1)
+    np.testing.assert_array_equal(out[1:], 2 * np.roll(x[1:], 8))
+    for read, written in ((2, 0), (0, 2)):
+        with pytest.raises(IndexError):
+            swapped(x, read, out, written)
