@@ -27,6 +27,7 @@ _LARGEST_CYCLE = 1_200_000
 # Fast convolution pays while a stretch is not mostly overlap.
 _FEWEST_CONVOLVED_CYCLES = 24
 # Outputs in a stretch: enough that neighbours share little, few enough to stay in the cache.
+# It gives 22.05 and 44.1 kHz an even number of cycles, which AVX-512 takes in pairs.
 _DIRECT_STRETCH = 400
 
 _resample, _interpolate = with_fixed_types(resample), with_fixed_types(interpolate)
