@@ -3,7 +3,7 @@
 import numpy as np
 
 import fastsimi
-from fastsimi.metrics.table import DEFAULT_METRICS, METRICS
+from fastsimi.metrics.registry import DEFAULT_METRICS, METRICS
 from tests.speech import real_pairs
 
 RATES = (8000, 10000, 11025, 16000, 22050, 24000, 44100, 48000)

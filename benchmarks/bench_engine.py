@@ -10,9 +10,9 @@ import pystoi
 import pytest
 
 import fastsimi
-from fastsimi.kernels.activity import active_starts
-from fastsimi.kernels.correlation import stoi_correlation
-from fastsimi.kernels.spectra import band_envelopes
+from fastsimi.kernels.dsp.activity import active_starts
+from fastsimi.kernels.dsp.spectra import band_envelopes
+from fastsimi.kernels.metrics.stoi import stoi_correlation
 from fastsimi.metrics import stoi
 from fastsimi.signals import resampling
 from fastsimi.signals.frames import RATE, SQUARED_WINDOW

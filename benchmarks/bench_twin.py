@@ -7,8 +7,8 @@ import pytest
 from scipy.signal import resample_poly
 
 import fastsimi
-from fastsimi.kernels.mixtures import log_likelihoods
-from fastsimi.kernels.trellis import forward_backward, viterbi
+from fastsimi.kernels.models.mixtures import log_likelihoods
+from fastsimi.kernels.models.trellis import forward_backward, viterbi
 from fastsimi.stimuli import add_noise, make_noise
 from tests.hmms import as_graph, as_hmmlearn, random_mixtures, word_loop
 from tests.speech import needs_data

@@ -11,7 +11,7 @@ import soundfile
 
 import fastsimi
 from fastsimi.cli import main
-from fastsimi.twin.words import WordHMM
+from fastsimi.twin.words.model import WordHMM
 
 LONGEST = 600
 SUBTYPES = {"int16": "PCM_16", "float32": "FLOAT", "float64": "DOUBLE"}

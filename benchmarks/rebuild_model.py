@@ -5,9 +5,9 @@ from functools import partial
 
 import soundfile
 
+from fastsimi.scoring.threads import usable_threads
 from fastsimi.signals.signal import Signal
-from fastsimi.signals.threads import usable_threads
-from fastsimi.twin.material import Plan, Recording
+from fastsimi.twin.common.material import Plan, Recording
 from fastsimi.twin.units.model import BUILTIN
 from fastsimi.twin.units.training import train_units
 

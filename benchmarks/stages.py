@@ -10,13 +10,13 @@ import time
 import numba
 import numpy as np
 
-from fastsimi.kernels.correlation import SEGMENT, estoi_correlation, stoi_correlation
-from fastsimi.kernels.spectra import band_envelopes
-from fastsimi.kernels.vector import LANES, halves, has_wide_registers, join, splat, total
+from fastsimi.kernels.dsp.spectra import band_envelopes
+from fastsimi.kernels.metrics.stoi import SEGMENT, estoi_correlation, stoi_correlation
+from fastsimi.kernels.runtime.vector import LANES, halves, has_wide_registers, join, splat, total
 from fastsimi.metrics import stoi
-from fastsimi.metrics.delay import find_delay
 from fastsimi.metrics.simi import Simi
 from fastsimi.signals import frames
+from fastsimi.signals.alignment import find_delay
 from fastsimi.signals.frames import BANDS, FRAME, RATE
 from fastsimi.signals.resampling import plan_resampling
 from fastsimi.signals.signal import Signal

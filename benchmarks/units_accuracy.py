@@ -15,8 +15,8 @@ from scipy.signal import butter, resample_poly, sosfiltfilt
 
 import fastsimi
 from fastsimi import stimuli
-from fastsimi.stimuli.enhancers import enhanced
 from fastsimi.twin.scorer import as_model
+from fastsimi.twin.units.clips.enhancers import enhanced
 from tests.speech import DATA, read
 
 from .held_out import FS, PARTS, voicebank

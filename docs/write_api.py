@@ -45,7 +45,8 @@ def page():
     for module in (fastsimi, *(getattr(fastsimi, name) for name in MODULES)):
         lines += [f"\n## `{module.__name__}`\n", "| Name | Purpose |\n| --- | --- |"]
         for name in module.__all__:
-            lines += rows(name, getattr(module, name))
+            if name not in MODULES:
+                lines += rows(name, getattr(module, name))
     return "\n".join(lines) + "\n"
 
 

@@ -1,9 +1,9 @@
 """For pystoi's users: change `from pystoi import stoi` to `from fastsimi.compat import stoi`."""
 
-from .kernels.arrays import Doubles
+from .kernels.runtime.arrays import Doubles
 from .metrics.bare import bare_scores
-from .metrics.table import METRICS
-from .signals.batch import Audio
+from .metrics.registry import METRICS
+from .signals.arguments import Audio
 
 __all__ = ["stoi"]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastsimi.twin.graph import START, GraphBuilder
-from fastsimi.twin.mixtures import Mixtures
+from fastsimi.twin.words.graph import START, GraphBuilder
+from fastsimi.twin.words.mixtures import Mixtures
 
 
 def random_mixtures(rng, sizes, features=39, spread=1.0):

@@ -30,9 +30,9 @@ def bench(metrics: list[str], sample: int, seed: int, channel: Any, **source: An
       fastsimi bench pairs.csv -m stoi,ncm --sample 100
     """
     from ..corpus import find_pairs
-    from ..corpus.bench import compare_with_references, lacking_references
-    from ..files.screen import aligned
-    from ..metrics.table import metric_names
+    from ..corpus.workflows.bench import compare_with_references, lacking_references
+    from ..io.screen import aligned
+    from ..metrics.registry import metric_names
 
     names, corpus = metric_names(metrics), find_pairs(**source)
     if lacking := lacking_references(names):

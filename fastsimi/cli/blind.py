@@ -60,7 +60,7 @@ def blind(
       fastsimi blind test/wav.scp --model model.npz --text test/text
     """
     from ..corpus import Corpus, find_recordings, in_windows
-    from ..corpus.windows import WINDOW_COLUMNS
+    from ..corpus.workflows.windows import WINDOW_COLUMNS
     from ..twin.scorer import BlindScorer
 
     scorer = BlindScorer(model, ",".join(metrics) or None)

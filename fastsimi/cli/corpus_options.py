@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..files.columns import split_names
+from ..io.tables.columns import split_names
 from .options import INPUT_FILE, overwrite_option
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]

@@ -18,7 +18,7 @@ def demo() -> None:
     """
     click.echo("Six synthetic sentences in speech-shaped noise. The first run compiles the engine.")
     from ..corpus import find_pairs, find_recordings, score_corpus
-    from ..files.screen import aligned
+    from ..io.screen import aligned
     from ..twin.scorer import BlindScorer
 
     with TemporaryDirectory() as noisy:

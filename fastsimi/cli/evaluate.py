@@ -69,7 +69,7 @@ def evaluate(
           --save-mapping mapping.json
     """
     from .. import evaluation
-    from ..files.table_writing import output_format, write_table
+    from ..io.tables.writing import output_format, write_table
     from ..plots import plot_evaluation
     from ..plots.figure import picture_format, save_figure
 

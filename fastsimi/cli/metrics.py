@@ -23,8 +23,8 @@ def metrics() -> None:
       fastsimi metrics
       fastsimi score clean/ enhanced/ -m stoi,csii_mid,ncm
     """
-    from ..metrics.table import METRICS
-    from ..twin.compare import TWIN_METRICS
+    from ..metrics.registry import METRICS
+    from ..twin.common.compare import TWIN_METRICS
 
     lines = ["For `fastsimi score`, which compares with the clean signal:\n"]
     for metric in METRICS.values():

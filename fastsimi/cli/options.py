@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ..errors import InputError
-from ..files.atomic import check_writable
+from ..io.atomic import check_writable
 
 _MOST_NUMBERS = 1000
 

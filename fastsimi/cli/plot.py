@@ -35,12 +35,12 @@ def plot(
       fastsimi plot clean.wav noisy.wav -o lost.png
     """
     from ..corpus.reading import load
-    from ..files.audio import Clip
-    from ..metrics.pair import prepare
+    from ..io.audio.clips import Clip
     from ..metrics.simi import Simi
     from ..plots.figure import picture_format, save_figure
     from ..plots.utterance import plot_simi
     from ..signals.frames import RATE
+    from ..signals.pairs import prepare
 
     check_outputs(output, overwrite=overwrite)
     picture_format(output)

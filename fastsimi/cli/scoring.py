@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from ..errors import InputError
-from ..files.columns import split_names
+from ..io.tables.columns import split_names
 from .terminal import progress_bar, row_printer
 
 if TYPE_CHECKING:
     from ..corpus import Corpus, Summary
-    from ..signals.scorer import Scorer
+    from ..scoring.scorer import Scorer
 
 FAILED_ROWS = 1
 INTERRUPTED = 130
@@ -42,7 +42,7 @@ def run_corpus(
 ) -> NoReturn:
     """Score `find(keep=..., **source)` under the options of `corpus_options`."""
     from ..corpus import Workers, score_corpus
-    from ..corpus.job import row_columns
+    from ..corpus.run.job import row_columns
 
     if mapping:
         from ..evaluation.mapping import MappedScorer, WordsMapping

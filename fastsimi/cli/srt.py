@@ -44,8 +44,8 @@ def srt(
       fastsimi srt sweep.csv --mapping mapping.json
     """
     from ..evaluation import WordsMapping, predict_thresholds
-    from ..files.screen import aligned
-    from ..files.table_writing import write_table
+    from ..io.screen import aligned
+    from ..io.tables.writing import write_table
 
     check_outputs(output, overwrite=overwrite)
     rows = predict_thresholds(scores, WordsMapping.load(mapping), by=by, snr=snr, target=target)

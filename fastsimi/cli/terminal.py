@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..files.screen import printable
+from ..io.screen import printable
 
 if TYPE_CHECKING:
     from ..corpus import Corpus

@@ -18,7 +18,7 @@ from .options import (
 
 if TYPE_CHECKING:
     from ..corpus import Corpus
-    from ..twin.material import Step, Update
+    from ..twin.common.material import Step, Update
 
 
 @click.command()
@@ -106,10 +106,10 @@ def train(
         raise InputError("--no-text cannot go with --text or --text-column")
 
     from ..corpus import find_recordings
-    from ..corpus.training import named_noises, training_recordings
-    from ..signals.threads import usable_threads
+    from ..corpus.workflows.training import named_noises, training_recordings
+    from ..scoring.threads import usable_threads
     from ..stimuli import NOISE_KINDS
-    from ..twin.material import Plan
+    from ..twin.common.material import Plan
     from ..twin.training import dev_accuracies, train_recordings
 
     def find(path: str, **options: Any) -> "Corpus":

@@ -2,14 +2,14 @@
 
 from ..metrics.pair_scorer import PairScorer
 from .items import Corpus, Item
-from .merge import merge_parts
-from .mixing import Mixed, mix_corpus
-from .pipelines import BatchScorer, score_stream
 from .reading import Reader
-from .run import Workers, score_corpus
+from .run.merge import merge_parts
+from .run.runner import Workers, score_corpus
+from .run.summary import Mean, Summary
 from .sources import find_pairs, find_recordings
-from .summary import Mean, Summary
-from .windows import in_windows
+from .workflows.mixing import Mixed, mix_corpus
+from .workflows.pipelines import BatchScorer, score_stream
+from .workflows.windows import in_windows
 
 __all__ = [
     "BatchScorer",

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from ..errors import InputError, Unscorable
-from ..files.audio import Clip, open_audio
-from ..files.decoder import Channel
-from ..files.parquet import parquet_cells
+from ..io.audio.clips import Clip, open_audio
+from ..io.audio.decoder import Channel
+from ..io.tables.parquet import parquet_cells
+from ..scoring.scorer import Scorer
 from ..signals.frames import RATE
-from ..signals.scorer import Scorer
 from ..signals.signal import MAX_RATE, MAX_SECONDS, MIN_RATE, Signal
 from ..signals.streamed import StreamedSignal
 from .items import Item, Recording

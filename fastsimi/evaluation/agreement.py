@@ -43,7 +43,7 @@ class Agreement:
 
     def _kendall(self, counts: Counts, pairs: Values) -> Values:
         """Tau-b."""
-        from ..kernels.concordance import falling_pairs, tied_pairs  # Mappings need no Numba.
+        from ..kernels.metrics.kendall import falling_pairs, tied_pairs  # Mappings need no Numba.
 
         x_ties, y_ties, both_ties = (tied_pairs(ranks, counts) for ranks in self._ranks)
         balance = pairs - x_ties - y_ties + both_ties - 2 * falling_pairs(self._ranks[1], counts)

@@ -10,7 +10,7 @@ from itertools import permutations
 from typing import TypeAlias
 
 from ..errors import InputError
-from ..files.audio import AUDIO_NAME
+from ..io.audio.clips import AUDIO_NAME
 from .listeners import RESULT_NAMES
 from .sheet import Sheet, as_decimal
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files.atomic import write_atomically
-from ..files.columns import find_column, require_column
-from ..signals.scorer import Scorer
+from ..io.atomic import write_atomically
+from ..io.tables.columns import find_column, require_column
+from ..scoring.scorer import Scorer
 from .logistic import Logistic
 
 WORDS_SUFFIX = "_words_correct"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..files.screen import aligned
+from ..io.screen import aligned
 from .ranking import Estimate, Performance, folds_are_pooled
 
 _FIGURES = ("cv_pearson", "cv_rmse", "cv_kendall", "pearson", "rmse", "kendall")

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..errors import InputError
-from ..files.tables import Table
+from ..io.tables.reading import Table
 from .logistic import Values
 
 TableLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]

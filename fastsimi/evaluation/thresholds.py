@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..files.columns import split_names
+from ..io.tables.columns import split_names
 from .joining import SNR_NAMES, labels
 from .logistic import Logistic, Values
 from .mapping import WordsMapping

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..files.columns import split_names
+from ..io.tables.columns import split_names
 from .conditions import Conditions, averaged, by_condition, in_groups
 from .joining import KEY_NAMES, SNR_NAMES, Join, Rows, add_folders, check_conditions, examples, join
 from .listeners import RESULT_NAMES, read_results

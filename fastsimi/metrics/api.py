@@ -9,17 +9,17 @@ from collections.abc import Iterable
 from numpy.typing import ArrayLike
 
 from ..errors import InputError, Unscorable
-from ..kernels.arrays import Doubles
-from ..signals.batch import Audio, as_mono
+from ..kernels.runtime.arrays import Doubles
+from ..scoring.rows import Columns, to_columns
+from ..signals.arguments import Audio, as_mono
 from ..signals.frames import RATE
-from ..signals.rows import Columns, to_columns
+from ..signals.pairs import LengthRule, prepare
 from ..signals.signal import Signal, check_rate
 from .bare import bare_call, bare_scores
 from .batches import score_batch
-from .pair import LengthRule, prepare
 from .pair_scorer import PairScorer, check_length_rule
+from .registry import DEFAULT_METRICS, METRICS
 from .simi import Simi, SimiDetail, Start
-from .table import DEFAULT_METRICS, METRICS
 
 
 def score(

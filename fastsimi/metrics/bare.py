@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import ScoreWarning
-from ..kernels.arrays import Doubles
-from ..signals.batch import Audio
-from ..signals.rows import OK
+from ..kernels.runtime.arrays import Doubles
+from ..scoring.rows import OK
+from ..signals.arguments import Audio
+from ..signals.pairs import LengthRule
 from .batches import score_batch
-from .pair import LengthRule
 from .pair_scorer import check_length_rule, score_pair
-from .table import METRICS, Metric
+from .registry import METRICS, Metric
 
 _DOCSTRING = """{summary} ({source}), from {low:g} to {high:g}.
 

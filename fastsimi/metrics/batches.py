@@ -5,10 +5,10 @@ from collections.abc import Callable
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..signals.batch import Audio, as_batch
-from ..signals.rows import Row
+from ..scoring.rows import Row
+from ..scoring.threads import map_threads
+from ..signals.arguments import Audio, as_batch
 from ..signals.signal import Signal, check_rate
-from ..signals.threads import map_threads
 
 
 def score_batch(

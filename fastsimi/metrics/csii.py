@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import Unscorable
-from ..kernels.arrays import Doubles
-from ..kernels.coherence import Analysis, coherence_index, quarter_hop_energies
-from ..kernels.spectra import plan_bands, plan_real_fft
+from ..kernels.dsp.spectra import plan_bands, plan_real_fft
+from ..kernels.metrics.csii import Analysis, coherence_index, quarter_hop_energies
+from ..kernels.runtime.arrays import Doubles
 from ..signals.frames import open_hann
+from ..signals.pairs import Pair
 from ..signals.signal import Signal
 from .importance import CENTRES, IMPORTANCE, WIDTHS
-from .pair import Pair
 from .rates import at_lower_rate
 
 # Where a band's skirt is 140 dB down, it weighs less than the rounding of a float32 spectrum.

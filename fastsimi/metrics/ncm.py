@@ -4,13 +4,13 @@ import functools
 
 import numpy as np
 
-from ..kernels.arrays import Doubles, Floats
-from ..kernels.envelopes import MOMENTS, Filterbank, hilbert_envelopes
-from ..kernels.hilbert import plan_shifter
-from ..kernels.vector import LANES
+from ..kernels.dsp.hilbert import plan_shifter
+from ..kernels.metrics.ncm import MOMENTS, Filterbank, hilbert_envelopes
+from ..kernels.runtime.arrays import Doubles, Floats
+from ..kernels.runtime.vector import LANES
+from ..signals.pairs import Pair
 from ..signals.signal import Signal
 from .importance import CENTRES, IMPORTANCE
-from .pair import Pair
 from .rates import at_lower_rate
 
 BANDS = 20

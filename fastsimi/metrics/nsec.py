@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ..kernels.arrays import Doubles, Floats
-from ..kernels.gammatone import BANDS, hop_energies, modulations
+from ..kernels.metrics.nsec import BANDS, hop_energies, modulations
+from ..kernels.runtime.arrays import Doubles, Floats
+from ..signals.pairs import Pair
 from ..signals.signal import Signal
-from .pair import Pair
 from .rates import at_lower_rate
 
 RATE = 20_000

@@ -9,10 +9,10 @@ from typing import ClassVar, get_args
 import numpy as np
 
 from ..errors import InputError, Unscorable
-from ..signals.rows import Row, metric_row
+from ..scoring.rows import Row, metric_row
+from ..signals.pairs import LengthRule, LongDelay, Pair, prepare
 from ..signals.signal import Signal
-from .pair import LengthRule, LongDelay, Pair, prepare
-from .table import DEFAULT_METRICS, METRICS, Metric, metric_names
+from .registry import DEFAULT_METRICS, METRICS, Metric, metric_names
 
 _LENGTH_RULES = get_args(LengthRule)
 

@@ -1,7 +1,7 @@
 """One rate for both signals, for the metrics whose bands depend on the rate."""
 
+from ..signals.pairs import Pair
 from ..signals.signal import Signal
-from .pair import Pair
 
 
 def _lowered(signal: Signal, rate: int) -> Signal:

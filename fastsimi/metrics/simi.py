@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError, Unscorable
-from ..kernels.activity import shared_positions
-from ..kernels.arrays import Doubles, Floats, Indices
-from ..kernels.buffers import empty_floats
-from ..kernels.information import information_bound
-from ..kernels.moments import ROW
+from ..kernels.dsp.activity import shared_positions
+from ..kernels.metrics.moments import ROW
+from ..kernels.metrics.simi import information_bound
+from ..kernels.runtime.arrays import Doubles, Floats, Indices
+from ..kernels.runtime.buffers import empty_floats
 from ..signals import frames
 from ..signals.frames import BANDS, FRAME, HOP, RATE, envelopes
+from ..signals.pairs import Pair
 from ..signals.signal import Signal
-from .pair import Pair
 
 Start = Literal["mean", "zero"]
 

@@ -1,12 +1,12 @@
 """STOI (Taal et al. 2011) and ESTOI (Jensen and Taal 2016), as pystoi 0.4.1 computes them."""
 
 from ..errors import Unscorable
-from ..kernels.arrays import Floats, Indices
-from ..kernels.correlation import SEGMENT, estoi_correlation, stoi_correlation
-from ..kernels.spectra import band_envelopes, plan_bands, plan_real_fft
+from ..kernels.dsp.spectra import band_envelopes, plan_bands, plan_real_fft
+from ..kernels.metrics.stoi import SEGMENT, estoi_correlation, stoi_correlation
+from ..kernels.runtime.arrays import Floats, Indices
 from ..signals.frames import RATE, WINDOW, active_frames, third_octave_weights
+from ..signals.pairs import Pair
 from ..signals.signal import Signal
-from .pair import Pair
 
 DYNAMIC_RANGE_DB = 40.0
 DFT_SIZE = 512

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from ..files.atomic import write_atomically
+from ..io.atomic import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -35,7 +35,7 @@ def plot_synthesis(
     >>> figure = plot_synthesis(speech[0], noisy, 16000, model)
     """
     from ..signals.frames import BAND_CENTRES, BANDS, HOP, RATE
-    from ..twin.features import STOI_ROWS
+    from ..twin.common.features import STOI_ROWS
     from ..twin.scorer import as_model
 
     twin = as_model(model)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..kernels.activity import active_starts
-from ..kernels.arrays import Doubles, Floats, Indices
-from ..kernels.spectra import band_envelopes, plan_bands, plan_real_fft
+from ..kernels.dsp.activity import active_starts
+from ..kernels.dsp.spectra import band_envelopes, plan_bands, plan_real_fft
+from ..kernels.runtime.arrays import Doubles, Floats, Indices
 from .signal import Signal
 
 RATE = 10_000

@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError, Unscorable
-from ..kernels.arrays import Floats
-from ..kernels.buffers import empty_floats
-from ..kernels.jit import with_fixed_types
-from ..kernels.samples import Extent, Samples, copy_samples
+from ..kernels.dsp.samples import Extent, Samples, copy_samples
+from ..kernels.runtime.arrays import Floats
+from ..kernels.runtime.buffers import empty_floats
 from .resampling import plan_resampling, resampled_length
 
 MIN_RATE = 8_000
@@ -23,7 +22,6 @@ MAX_SECONDS = 6 * 3600
 
 Result = TypeVar("Result")
 
-_copy_samples = with_fixed_types(copy_samples)
 _SCAN_BLOCK = 4096
 _FIELDS = {np.dtype(kind): field for field, kind in enumerate(("f4", "f8", "i2"))}
 _NO_SAMPLES: list[NDArray[Any]] = [np.frombuffer(b"", dtype) for dtype in _FIELDS]
@@ -163,7 +161,7 @@ class Signal:
         if rate is None or rate == self.fs:
             count = self.length if rate else 0
             out = empty_floats(count or _SCAN_BLOCK)
-            low, high = _copy_samples(samples, out)
+            low, high = copy_samples(samples, out)
         else:
             count = resampled_length(self.length, self.fs, rate)
             out, (low, high) = plan_resampling(self.fs, rate)(samples, 0, count)

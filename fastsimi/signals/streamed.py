@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.arrays import Floats
-from ..kernels.buffers import empty_floats
-from ..kernels.samples import Extent, copy_samples
+from ..kernels.dsp.samples import Extent, copy_samples
+from ..kernels.runtime.arrays import Floats
+from ..kernels.runtime.buffers import empty_floats
 from .frames import RATE
 from .resampling import plan_resampling, resampled_length
 from .signal import MAX_SECONDS, Signal, kernel_samples, too_long

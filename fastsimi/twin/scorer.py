@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError, Unscorable
-from ..metrics.table import metric_names
-from ..signals.batch import Audio, as_batch
-from ..signals.rows import OK, Columns, Row, to_columns
-from ..signals.scorer import blank_row
+from ..metrics.registry import metric_names
+from ..scoring.rows import OK, Columns, Row, to_columns
+from ..scoring.scorer import blank_row
+from ..scoring.threads import map_threads
+from ..signals.arguments import Audio, as_batch
 from ..signals.signal import Signal, check_rate
-from ..signals.threads import map_threads
 from ..signals.windows import check_window, windows
-from .model import TwinHMM, check_signal
-from .texts import Texts, as_texts
+from .common.model import TwinHMM, check_signal
+from .common.texts import Texts, as_texts
 from .units.model import NO_WORDS, builtin_model
 
 Model = TwinHMM | str | os.PathLike[str] | None

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..signals.batch import Audio, as_batch, as_mono
+from ..scoring.threads import usable_threads
+from ..signals.arguments import Audio, as_batch, as_mono
 from ..signals.frames import RATE
 from ..signals.signal import Signal, check_rate
-from ..signals.threads import usable_threads
 from ..stimuli import NOISE_KINDS
-from .material import (
+from .common.material import (
     CLEAN,
     Mixer,
     Noise,
@@ -26,11 +26,11 @@ from .material import (
     clean_speech,
     usable,
 )
-from .model import TwinHMM
+from .common.model import TwinHMM
+from .common.texts import Texts, as_texts, word_accuracy
 from .scorer import BlindScorer
-from .texts import Texts, as_texts, word_accuracy
 from .units.training import train_units
-from .word_training import train_words
+from .words.training import train_words
 
 DEFAULT_SNRS = tuple(range(-10, 7, 2))
 

@@ -3,7 +3,7 @@ from click.testing import CliRunner
 
 from fastsimi import METRICS, reference
 from fastsimi.cli import main
-from fastsimi.twin.compare import TWIN_METRICS
+from fastsimi.twin.common.compare import TWIN_METRICS
 from tests.speech import synthetic_pair
 
 

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from scipy.signal import resample_poly
 
 from fastsimi.cli import main
-from fastsimi.corpus import run
+from fastsimi.corpus.run import runner as run
 from tests.corpora import FASTSIMI, expected, pair, write, write_folders, write_manifest
 
 

@@ -10,7 +10,8 @@ import pytest
 
 from fastsimi import InputError
 from fastsimi.cli.scoring import _connect
-from fastsimi.corpus import PairScorer, Workers, find_pairs, merge_parts, pools, score_corpus
+from fastsimi.corpus import PairScorer, Workers, find_pairs, merge_parts, score_corpus
+from fastsimi.corpus.run import pools
 from tests.corpora import FASTSIMI, rows_of, write_manifest
 
 pytestmark = pytest.mark.usefixtures("here")

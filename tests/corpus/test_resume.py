@@ -11,8 +11,8 @@ import pytest
 
 from fastsimi import InputError, train
 from fastsimi.corpus import PairScorer, find_pairs, find_recordings, merge_parts, score_corpus
-from fastsimi.corpus.journal import lock_journal
-from fastsimi.files.tables import Table
+from fastsimi.corpus.run.journal import lock_journal
+from fastsimi.io.tables.reading import Table
 from fastsimi.twin.scorer import BlindScorer
 from tests.corpora import FASTSIMI, pair, stoi, write, write_manifest
 

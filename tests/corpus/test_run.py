@@ -17,14 +17,14 @@ from fastsimi.corpus import (
     Workers,
     find_pairs,
     find_recordings,
-    job,
     reading,
     score_corpus,
 )
-from fastsimi.corpus.budget import MemoryBudget
-from fastsimi.corpus.job import Entry
-from fastsimi.corpus.summary import Tally, _student_975
-from fastsimi.files.tables import Table
+from fastsimi.corpus.run import job
+from fastsimi.corpus.run.budget import MemoryBudget
+from fastsimi.corpus.run.job import Entry
+from fastsimi.corpus.run.summary import Tally, _student_975
+from fastsimi.io.tables.reading import Table
 from tests.corpora import (
     FS,
     KEYS,
@@ -168,7 +168,7 @@ def test_long_files_are_streamed_to_the_same_scores(here, monkeypatch):
     assert [row["delay_ms"] for row in whole] == [0, 30, 2000]
     monkeypatch.setattr(reading, "LONG", 1000)
     monkeypatch.setattr(reading, "Signal", None)
-    monkeypatch.setattr(fastsimi.files.decoder, "_BLOCK", 5000)
+    monkeypatch.setattr("fastsimi.io.audio.decoder._BLOCK", 5000)
     assert rows_of(find_pairs("clean", "noisy"), workers=Workers(memory_gb=0.1)) == whole
 
 

@@ -13,7 +13,7 @@ import pytest
 from fastsimi import InputError
 from fastsimi.corpus import Reader, find_pairs, find_recordings, score_corpus
 from fastsimi.errors import Unscorable
-from fastsimi.files.tables import Table
+from fastsimi.io.tables.reading import Table
 from tests.corpora import KEYS, encode, expected, outcomes, pair, rows_of, stoi, write
 
 pytestmark = pytest.mark.usefixtures("here")

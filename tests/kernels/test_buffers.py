@@ -1,6 +1,6 @@
 import pytest
 
-from fastsimi.kernels.buffers import aligned_floats, empty_floats
+from fastsimi.kernels.runtime.buffers import aligned_floats, empty_floats
 
 
 @pytest.mark.parametrize("shape", [(0,), (15, 0), (2**19 - 1,), (2**19,), (15, 40001)])

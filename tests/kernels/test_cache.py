@@ -12,10 +12,10 @@ import pytest
 import fastsimi.kernels
 
 SOURCES = Path(fastsimi.kernels.__file__).parent
-CALLEE = "from .jit import inline\n@inline\ndef divisor():\n    return {}\n"
+CALLEE = "from ..runtime.jit import inline\n@inline\ndef divisor():\n    return {}\n"
 CALLER = """
-from .callee import divisor
-from .jit import kernel
+from ..dsp.callee import divisor
+from ..runtime.jit import kernel
 @kernel
 def part(x):
     return x / divisor()
@@ -27,14 +27,14 @@ class Cluster:
     def __init__(self, folder):
         self.folder, self.cache = folder, folder / "cache"
         shutil.copytree(SOURCES, folder / "toy", ignore=shutil.ignore_patterns("__pycache__"))
-        (folder / "toy/caller.py").write_text(CALLER)
+        (folder / "toy/metrics/caller.py").write_text(CALLER)
         self.set_divisor(2)
 
     def set_divisor(self, value):
-        (self.folder / "toy/callee.py").write_text(CALLEE.format(value))
+        (self.folder / "toy/dsp/callee.py").write_text(CALLEE.format(value))
 
     def start(self, argument="3.5", prelude="", **variables):
-        code = f"{prelude}\nfrom toy.caller import part\n"
+        code = f"{prelude}\nfrom toy.metrics.caller import part\n"
         code += f"print(part({argument}), len(part.stats.cache_hits))"
         inherited = {k: v for k, v in os.environ.items() if "CACHE" not in k and "NUMBA" not in k}
         environment = inherited | (variables or {"FASTSIMI_CACHE_DIR": str(self.cache)})
@@ -84,7 +84,7 @@ def test_a_damaged_file_is_replaced(cluster):
 
 @pytest.mark.parametrize("variable", ["FASTSIMI_CACHE_DIR", "HOME"])
 def test_nowhere_to_write_runs_uncached(cluster, variable):
-    under_a_file = str(cluster.folder / "toy/caller.py/cache")
+    under_a_file = str(cluster.folder / "toy/metrics/caller.py/cache")
     assert cluster.run(**{variable: under_a_file}) == (1.75, False)
 
 
@@ -104,11 +104,13 @@ def test_a_default_folder_that_others_can_write_is_not_read(cluster):
     assert cluster.run(**base) == (1.75, False)
 
 
-@pytest.mark.parametrize("source", sorted(SOURCES.glob("*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize("source", sorted(SOURCES.rglob("*.py")), ids=lambda path: path.name)
 def test_kernels_import_project_code_only_in_the_form_that_the_cache_follows(source):
     for node in ast.walk(ast.parse(source.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom) and node.level:
-            assert (node.level, node.col_offset) == (1, 0)
-            assert (SOURCES / f"{node.module}.py").is_file()
+            imported = source.parents[node.level - 1] / f"{node.module.replace('.', '/')}.py"
+            assert node.col_offset == 0
+            assert imported.is_file()
+            assert imported.is_relative_to(SOURCES)
         elif isinstance(node, ast.Import | ast.ImportFrom):
             assert "fastsimi" not in ast.unparse(node)

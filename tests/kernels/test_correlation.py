@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fastsimi.kernels.correlation import (
+from fastsimi.kernels.metrics.stoi import (
     CHUNK,
     SEGMENT,
     estoi_correlation,

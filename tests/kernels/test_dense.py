@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastsimi.kernels.dense import add_product, column_sums, pass_where_positive, rectify
+from fastsimi.kernels.models.dense import add_product, column_sums, pass_where_positive, rectify
 
 
 @pytest.mark.parametrize("transposed", [False, True])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import hilbert
 
-from fastsimi.kernels.hilbert import plan_shifter, shift_phase, shifted_impulse
+from fastsimi.kernels.dsp.hilbert import plan_shifter, shift_phase, shifted_impulse
 from fastsimi.metrics.ncm import envelopes
 from fastsimi.reference.ncm import envelope
 

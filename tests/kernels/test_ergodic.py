@@ -3,7 +3,7 @@ import pytest
 from hmmlearn.base import BaseHMM
 from scipy import special
 
-from fastsimi.kernels.ergodic import SMALLEST_TRANSITION, forward_backward, softmax
+from fastsimi.kernels.models.ergodic import SMALLEST_TRANSITION, forward_backward, softmax
 
 
 class GivenScores(BaseHMM):

@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from fastsimi.kernels.fft import plan_fft, transform, transform_padded
+from fastsimi.kernels.dsp.fft import plan_fft, transform, transform_padded
 
 
 @numba.njit

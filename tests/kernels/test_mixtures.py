@@ -3,8 +3,8 @@ import pytest
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-from fastsimi.kernels.mixtures import Moments, accumulate, log_likelihoods
-from fastsimi.kernels.synthesis import synthesise
+from fastsimi.kernels.models.mixtures import Moments, accumulate, log_likelihoods
+from fastsimi.kernels.models.synthesis import synthesise
 from tests.hmms import random_mixtures
 
 EDGES = [1, 7, 8, 9, 47, 48, 49, 95, 96, 97, 150]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from fastsimi.kernels.activity import active_starts, shared_positions
-from fastsimi.kernels.spectra import band_envelopes, plan_bands, plan_real_fft
+from fastsimi.kernels.dsp.activity import active_starts, shared_positions
+from fastsimi.kernels.dsp.spectra import band_envelopes, plan_bands, plan_real_fft
 from fastsimi.signals.frames import SQUARED_WINDOW, WINDOW, third_octave_weights
 
 

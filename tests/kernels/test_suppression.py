@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import exp1
 
-from fastsimi.kernels.suppression import decision_directed
+from fastsimi.kernels.dsp.noise_reduction import decision_directed
 
 
 @pytest.mark.parametrize(("log_mmse", "tolerance"), [(False, 1e-4), (True, 0.02)])

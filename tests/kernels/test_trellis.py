@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from fastsimi.kernels.mixtures import log_likelihoods
-from fastsimi.kernels.trellis import forward_backward, viterbi
-from fastsimi.twin.graph import START, GraphBuilder
+from fastsimi.kernels.models.mixtures import log_likelihoods
+from fastsimi.kernels.models.trellis import forward_backward, viterbi
+from fastsimi.twin.words.graph import START, GraphBuilder
 from tests.hmms import as_graph, as_hmmlearn, random_mixtures, random_transitions, word_loop
 
 

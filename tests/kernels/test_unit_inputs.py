@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastsimi.kernels.unit_inputs import (
+from fastsimi.kernels.models.unit_inputs import (
     band_levels,
     calibration_inputs,
     relative_envelopes,

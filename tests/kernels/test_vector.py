@@ -2,10 +2,10 @@ import numba
 import numpy as np
 import pytest
 
-from fastsimi.kernels import vector
-from fastsimi.kernels.elementary import exp, log
-from fastsimi.kernels.tiles import load_tile, store_tile
-from fastsimi.kernels.vector import load, store, transpose
+from fastsimi.kernels.runtime import vector
+from fastsimi.kernels.runtime.elementary import exp, log
+from fastsimi.kernels.runtime.tiles import load_tile, store_tile
+from fastsimi.kernels.runtime.vector import load, store, transpose
 
 
 @numba.njit

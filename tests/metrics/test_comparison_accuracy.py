@@ -5,7 +5,7 @@ import pytest
 from scipy.signal import butter, sosfilt
 
 import fastsimi
-from fastsimi.kernels import coherence
+from fastsimi.kernels.metrics import csii as coherence
 from tests.comparison import NAMES, STORED, golden_pairs, scores, twins
 from tests.speech import needs_data, real_pairs, synthetic_pair
 

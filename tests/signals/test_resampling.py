@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fastsimi.errors import Unscorable
-from fastsimi.kernels.resample import STRETCHES
+from fastsimi.kernels.dsp.resampling.polyphase import STRETCHES
 from fastsimi.reference.resampling import resample
 from fastsimi.signals import streamed
 from fastsimi.signals.resampling import plan_resampling

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fastsimi
-from fastsimi.signals import threads
+from fastsimi.scoring import threads
 from tests.speech import synthetic_pair
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
@@ -73,7 +73,7 @@ def start_python(code):
 
 FORKS = """
 import os, threading, time, numpy as np, fastsimi
-from fastsimi.kernels.activity import loud_frames, shared_positions
+from fastsimi.kernels.dsp.activity import loud_frames, shared_positions
 
 x = np.random.default_rng(0).standard_normal((6, 16000))
 def work():

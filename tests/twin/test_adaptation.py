@@ -3,9 +3,9 @@ import pytest
 from scipy.special import expit
 
 import fastsimi
-from fastsimi.kernels.adaptation import gains_and_noises, move_towards
+from fastsimi.kernels.models.adaptation import gains_and_noises, move_towards
 from fastsimi.stimuli import add_noise, white_noise
-from fastsimi.twin.adaptation import CUES, Example, active_frames, learn_activity
+from fastsimi.twin.words.adaptation import CUES, Example, active_frames, learn_activity
 from tests.twin import toy
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.fft import dct
 
 from fastsimi.signals.signal import Signal
-from fastsimi.twin.features import analyse, cepstra
+from fastsimi.twin.common.features import analyse, cepstra
 from tests.speech import speech_like
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import scipy.linalg
 
-from fastsimi.kernels.eigen import diagonalise
-from fastsimi.twin.baum_welch import Aligned
-from fastsimi.twin.projection import Projection, learn_projection
+from fastsimi.kernels.models.eigen import diagonalise
+from fastsimi.twin.words.baum_welch import Aligned
+from fastsimi.twin.words.projection import Projection, learn_projection
 
 
 @pytest.mark.parametrize(("size", "rank"), [(1, 1), (2, 2), (9, 0), (17, 3), (60, 60)])

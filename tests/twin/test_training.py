@@ -7,9 +7,9 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 
 import fastsimi
-from fastsimi.kernels.mixtures import log_likelihoods
+from fastsimi.kernels.models.mixtures import log_likelihoods
 from fastsimi.stimuli import add_noise, white_noise
-from fastsimi.twin.network import _GRAMMAR_WEIGHT, learn_network
+from fastsimi.twin.words.grammar import _GRAMMAR_WEIGHT, learn_network
 from tests.speech import needs_data
 from tests.twin import toy
 from tests.twin.corpora import transcribed

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from ...files.audio import AUDIO_NAME
+from ...io.audio.clips import AUDIO_NAME
 from ..items import Item, Recording
 
 

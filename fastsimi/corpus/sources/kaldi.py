@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import InputError
-from ...files.tables import open_text
+from ...io.tables.reading import open_text
 from ..items import Item, Recording, bad_line
 
 _IN_ARK = re.compile(r"(.+):(\d{1,18})")

@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 
 from ...errors import InputError
-from ...files.audio import AUDIO_NAME
-from ...files.tables import WORKBOOKS, table_format
+from ...io.audio.clips import AUDIO_NAME
+from ...io.tables.reading import WORKBOOKS, table_format
 from ..items import Item, Recording
 from .folders import folder_items, walk, wildcard_items
 from .kaldi import scp_items

@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from ...errors import InputError
-from ...files.columns import plain_name, require_column
+from ...io.tables.columns import plain_name, require_column
 from ..items import Item
 
 ALL_COLUMNS = "*"

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...files.audio import AUDIO_NAME
-from ...files.parquet import parquet_blobs
-from ...files.tables import BadRow, Table
+from ...io.audio.clips import AUDIO_NAME
+from ...io.tables.parquet import parquet_blobs
+from ...io.tables.reading import BadRow, Table
 from ..items import Item, Recording, bad_line
 from .kaldi import cut, seconds
 from .listing import KNOWN_NAMES, Listing, Request, choose, choose_audio, choose_kept

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...files.audio import AUDIO_NAME
+from ...io.audio.clips import AUDIO_NAME
 from ..items import Item, Recording
 from .listing import Listing, Request, choose_audio
 

@@ -7,16 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...kernels.arrays import Floats
-from ...kernels.buffers import empty_floats
-from ...kernels.convolution import BINS
-from ...kernels.fft import POINT
-from ...kernels.interpolation import Interpolator, interpolate
-from ...kernels.jit import with_fixed_types
-from ...kernels.resample import STRETCHES, Layout, Resampler, resample
-from ...kernels.samples import Extent, Samples
-from ...kernels.sums import BUNDLE
-from ...kernels.vector import LANES
+from ...kernels.dsp.fft import POINT
+from ...kernels.dsp.resampling.direct import BUNDLE
+from ...kernels.dsp.resampling.knots import Interpolator, interpolate
+from ...kernels.dsp.resampling.polyphase import STRETCHES, Resampler, RowSlots, resample
+from ...kernels.dsp.resampling.spectral import BINS
+from ...kernels.dsp.samples import Extent, Samples
+from ...kernels.runtime.arrays import Floats
+from ...kernels.runtime.buffers import empty_floats
+from ...kernels.runtime.vector import LANES
 from .direct import plan_direct
 from .knots import plan_knots
 from .lowpass import Lowpass
@@ -29,8 +28,6 @@ _FEWEST_CONVOLVED_CYCLES = 24
 # Outputs in a stretch: enough that neighbours share little, few enough to stay in the cache.
 # It gives 22.05 and 44.1 kHz an even number of cycles, which AVX-512 takes in pairs.
 _DIRECT_STRETCH = 400
-
-_resample, _interpolate = with_fixed_types(resample), with_fixed_types(interpolate)
 
 
 class Resampling(NamedTuple):
@@ -56,7 +53,7 @@ def plan_resampling(fs: int, rate: int) -> Resampling:
     cycle = phases * lowpass.down // lowpass.up
     if phases * cycle > _LARGEST_CYCLE:
         knots = plan_knots(lowpass)
-        return Resampling(_interpolate, knots, lowpass.down, lowpass.up, knots.taps.shape[1])
+        return Resampling(interpolate, knots, lowpass.down, lowpass.up, knots.taps.shape[1])
 
     direct = plan_direct(lowpass, phases, cycle)
     cycles = (BINS * cycle - direct.first_rows) // cycle + 1
@@ -71,14 +68,14 @@ def plan_resampling(fs: int, rate: int) -> Resampling:
         lead=lowpass.lead,
         cycle=cycle,
         cycles=cycles,
-        direct=Layout(slots, np.arange(cycles * phases) * POINT),
+        direct=RowSlots(slots, np.arange(cycles * phases) * POINT),
         convolution=convolution,
         spectral=spectral,
         **direct._asdict(),
     )
     lookahead = max(len(slots), len(spectral.inputs)) - cycles * cycle - lowpass.lead
     return Resampling(
-        _resample, tables, STRETCHES * cycles * cycle, STRETCHES * cycles * phases, lookahead
+        resample, tables, STRETCHES * cycles * cycle, STRETCHES * cycles * phases, lookahead
     )
 
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.arrays import Doubles, Indices
-from ...kernels.fft import POINT
-from ...kernels.sums import BUNDLE, Sums
+from ...kernels.dsp.fft import POINT
+from ...kernels.dsp.resampling.direct import BUNDLE, Sums
+from ...kernels.runtime.arrays import Doubles, Indices
 from .lowpass import Lowpass
 
 # What a summary may miss of a run of unit norm, in all the outputs that it serves together.

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...kernels.interpolation import TOGETHER, Interpolator
-from ...kernels.vector import LANES
+from ...kernels.dsp.resampling.knots import TOGETHER, Interpolator
+from ...kernels.runtime.vector import LANES
 from .lowpass import Lowpass
 
 # Knots between two zeros of the sinc. A straight line then misses a tone at the cut-off by under

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...kernels.arrays import Doubles
+from ...kernels.runtime.arrays import Doubles
 
 _KAISER_BETA = 0.1102 * 51.3
 # At odd rates there are millions of taps, and their sum is known to 1e-9 from this many.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...kernels.convolution import BINS, PHASE_STRIDE, Convolution
-from ...kernels.fft import POINT, plan_fft, unit_circle
-from ...kernels.resample import Layout
-from ...kernels.sums import BUNDLE
+from ...kernels.dsp.fft import POINT, plan_fft, unit_circle
+from ...kernels.dsp.resampling.direct import BUNDLE
+from ...kernels.dsp.resampling.polyphase import RowSlots
+from ...kernels.dsp.resampling.spectral import BINS, PHASE_STRIDE, Convolution
 from .lowpass import Lowpass
 
 _HALF_TURNS = np.arange(BINS) / (2 * BINS)
@@ -13,11 +13,11 @@ _NO_SLOTS = np.empty(0, np.int64)
 
 NO_CONVOLUTION = (
     Convolution(np.empty((BINS, 0, BUNDLE), np.float32), unit_circle(_HALF_TURNS), plan_fft(BINS)),
-    Layout(_NO_SLOTS, _NO_SLOTS),
+    RowSlots(_NO_SLOTS, _NO_SLOTS),
 )
 
 
-def plan_spectral(lowpass: Lowpass, cycle: int, cycles: int) -> tuple[Convolution, Layout]:
+def plan_spectral(lowpass: Lowpass, cycle: int, cycles: int) -> tuple[Convolution, RowSlots]:
     """For `cycles` cycles of `cycle` inputs. Phases count both ways from a cycle's first output."""
     pairs = (cycle - 1) // 2
     lags = np.fft.fftfreq(BINS, 1 / BINS)[:, None, None]
@@ -37,7 +37,7 @@ def plan_spectral(lowpass: Lowpass, cycle: int, cycles: int) -> tuple[Convolutio
 
     read, input_phase = np.divmod(np.arange(BINS * cycle) - lowpass.lead + pairs, cycle)
     made, output_phase = np.divmod(np.arange(cycles * BUNDLE) + BUNDLE // 2, BUNDLE)
-    return convolution, Layout(
+    return convolution, RowSlots(
         input_phase * PHASE_STRIDE + read % BINS * POINT,
         output_phase * PHASE_STRIDE + convolution.fft.slots[-made],
     )

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from ...signals.threads import map_threads
+from ...scoring.threads import map_threads
 from .estimator import Estimator
 from .examples import Example
-from .loss import Slopes, add_slopes
+from .loss import Gradients, add_gradients
 from .optimiser import Optimiser
 
 # Making a clip costs as much as learning from it, so each is kept for about four lessons.
@@ -40,8 +40,8 @@ def descend(
         groups = [[examples[index] for index in group] for group in chosen]
         lessons = map_threads(partial(_learn_from, estimator), groups, threads)
         total = lessons[0][0]
-        for slopes, _ in lessons[1:]:
-            for sums, terms in zip(total, slopes, strict=True):
+        for gradients, _ in lessons[1:]:
+            for sums, terms in zip(total, gradients, strict=True):
                 for name in sums:
                     sums[name] += terms[name]
         now = rate * min((step + 1) / _WARM_UP, 1, (steps - step) / (0.7 * steps))
@@ -53,6 +53,6 @@ def descend(
         yield estimator, [error for _, errors in lessons for error in errors]
 
 
-def _learn_from(estimator: Estimator, examples: Sequence[Example]) -> tuple[Slopes, list[float]]:
-    slopes = Slopes(estimator.recogniser.no_slopes(), estimator.calibration.no_slopes())
-    return slopes, [add_slopes(estimator, example, slopes) for example in examples]
+def _learn_from(estimator: Estimator, examples: Sequence[Example]) -> tuple[Gradients, list[float]]:
+    gradients = Gradients(estimator.recogniser.no_gradients(), estimator.calibration.no_gradients())
+    return gradients, [add_gradients(estimator, example, gradients) for example in examples]

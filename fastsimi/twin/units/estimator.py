@@ -5,21 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.arrays import Floats
-from ...kernels.correlation import SEGMENT, segment_correlations
-from ...kernels.ergodic import forward_backward, softmax
-from ...kernels.synthesis import synthesise
-from ...kernels.unit_inputs import calibration_inputs, relative_envelopes
+from ...kernels.metrics.stoi import SEGMENT, segment_correlations
+from ...kernels.models.ergodic import forward_backward, softmax
+from ...kernels.models.synthesis import synthesise
+from ...kernels.models.unit_inputs import calibration_inputs, relative_envelopes
+from ...kernels.runtime.arrays import Floats
 from ...odds import from_log_odds
 from ...signals.frames import BANDS
 from .inputs import FINE_BANDS, PAIR, SUMMARY, Clip
 from .inventory import UNITS, Inventory
-from .network import Layout, Network, Pass
+from .network import Architecture, Network, Pass
 
 # Stored models depend on all the arithmetic here and in `inputs`: any change needs a new `kind`.
 EVIDENCE = 2 * BANDS + 2
-RECOGNISER = Layout(PAIR * FINE_BANDS, SUMMARY, 128, PAIR * UNITS, (1, 2, 4, 8))
-CALIBRATION = Layout(RECOGNISER.width + EVIDENCE, 1, 64, BANDS + 1, (1, 3, 9))
+RECOGNISER = Architecture(PAIR * FINE_BANDS, SUMMARY, 128, PAIR * UNITS, (1, 2, 4, 8))
+CALIBRATION = Architecture(RECOGNISER.width + EVIDENCE, 1, 64, BANDS + 1, (1, 3, 9))
 
 _CONSTANT = np.ones((1, 1), np.float32)
 

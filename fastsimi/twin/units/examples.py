@@ -7,15 +7,15 @@ import numpy as np
 from numpy.random import Generator
 
 from ...errors import Unscorable
-from ...kernels.arrays import Floats, Indices
-from ...kernels.correlation import SEGMENT, stoi_correlation
+from ...kernels.metrics.stoi import SEGMENT, stoi_correlation
+from ...kernels.runtime.arrays import Floats, Indices
 from ...metrics import stoi
-from ...metrics.pair import Pair
 from ...signals.frames import BANDS, HOP, RATE, active_frames
+from ...signals.pairs import Pair
 from ...signals.signal import Signal
-from ...stimuli.degradation import LONGEST_SECONDS
 from ...stimuli.waveform import rms
-from ..features import analyse
+from ..common.features import analyse
+from .clips.degradation import LONGEST_SECONDS
 from .estimator import centred_correlations
 from .inputs import FINE_ANALYSIS, STEP, Clip, clip_of
 from .inventory import Inventory

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.arrays import Doubles, Floats
-from ...kernels.unit_inputs import relative_envelopes, relative_spectrum
+from ...kernels.models.unit_inputs import relative_envelopes, relative_spectrum
+from ...kernels.runtime.arrays import Doubles, Floats
 from ...metrics.stoi import DFT_SIZE
 from ...signals.frames import BANDS, RATE
-from ..features import Analysis, plan_analysis
+from ..common.features import Analysis, plan_analysis
 
 FINE_BANDS = 80
 SUMMARY = 2 * FINE_BANDS + 1

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ...kernels.arrays import Floats, Indices
-from ...kernels.dense import add_product
-from ...kernels.unit_inputs import band_levels
+from ...kernels.models.dense import add_product
+from ...kernels.models.unit_inputs import band_levels
+from ...kernels.runtime.arrays import Floats, Indices
 from ...signals.frames import BANDS
 
 UNITS = 128

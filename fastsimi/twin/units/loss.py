@@ -18,12 +18,12 @@ _LOW_SCORE = 0.3  # Such a clip's score is an error as far as it lies above this
 _USUAL_FRAMES = 250
 
 
-class Slopes(NamedTuple):
+class Gradients(NamedTuple):
     recogniser: Weights
     calibration: Weights
 
 
-def add_slopes(estimator: Estimator, example: Example, slopes: Slopes) -> float:
+def add_gradients(estimator: Estimator, example: Example, gradients: Gradients) -> float:
     """Returns the estimate less true STOI, or NaN where there is no speech.
 
     The synthesis is taken as given: no gradient runs back through the HMM.
@@ -49,7 +49,7 @@ def add_slopes(estimator: Estimator, example: Example, slopes: Slopes) -> float:
     )
     by_output[:, -1] = _ACTIVITY * per_step * (activity - example.activity)
     by_output[:, -1] += pull * (local - whole) * activity * (1 - activity)
-    by_first = estimator.calibration.backward(run, slopes.calibration, by_output)
+    by_first = estimator.calibration.backward(run, gradients.calibration, by_output)
 
     by_state = 0.25 * estimator.calibration.by_inputs(by_first)[:, :-EVIDENCE]
     by_score = recognition.guesses
@@ -57,7 +57,7 @@ def add_slopes(estimator: Estimator, example: Example, slopes: Slopes) -> float:
     by_score *= _UNITS * per_frame
     estimator.recogniser.backward(
         recognition.run,
-        slopes.recogniser,
+        gradients.recogniser,
         by_score.reshape(recognition.run.outputs.shape),
         by_state.repeat(2, axis=0),
     )

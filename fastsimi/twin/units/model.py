@@ -10,20 +10,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...errors import InputError
-from ...kernels.arrays import Floats
-from ...kernels.ergodic import SMALLEST_TRANSITION
-from ...kernels.spectra import Bands
+from ...kernels.dsp.spectra import Bands
+from ...kernels.models.ergodic import SMALLEST_TRANSITION
+from ...kernels.runtime.arrays import Floats
+from ...scoring.rows import Row
 from ...signals.frames import BANDS
-from ...signals.rows import Row
 from ...signals.signal import MAX_SECONDS, Signal
-from ..compare import TWIN_METRICS
-from ..features import Analysis
-from ..file import Contents, ModelFile
-from ..model import Alignment, TwinHMM
+from ..common.compare import TWIN_METRICS
+from ..common.features import Analysis
+from ..common.file import Contents, ModelFile
+from ..common.model import Alignment, TwinHMM
 from .estimator import CALIBRATION, RECOGNISER, Estimator
 from .inputs import FINE_ANALYSIS, clip_of
 from .inventory import UNITS, Inventory
-from .network import Layout, Network
+from .network import Architecture, Network
 from .pieces import frame_spans, pooled_row
 
 BUILTIN = Path(__file__).with_name("builtin.npz")
@@ -101,9 +101,9 @@ def builtin_model() -> UnitHMM:
     return model
 
 
-def _read_network(file: ModelFile, part: str, layout: Layout) -> Network:
-    shapes = layout.shapes()
+def _read_network(file: ModelFile, part: str, architecture: Architecture) -> Network:
+    shapes = architecture.shapes()
     weights = {name: file.array(f"{part}_{name}", np.float32, shapes[name]) for name in shapes}
     largest = max(np.abs(weight).max() for weight in weights.values())
     file.require(largest < _LARGEST_WEIGHT, f"a weight of its {part} is out of range")
-    return Network(layout, weights)
+    return Network(architecture, weights)

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ...kernels.arrays import Floats
-from ...kernels.dense import (
+from ...kernels.models.dense import (
     COLUMNS,
     Layers,
     add_product,
@@ -17,11 +16,12 @@ from ...kernels.dense import (
     pass_where_positive,
     run_layers,
 )
+from ...kernels.runtime.arrays import Floats
 
 Weights = dict[str, Floats]
 
 
-class Layout(NamedTuple):
+class Architecture(NamedTuple):
     """All sizes but `summary` are multiples of `dense.COLUMNS`."""
 
     inputs: int
@@ -62,54 +62,57 @@ def product(left: Floats, right: Floats, *, transposed: bool = False) -> Floats:
 class Network:
     """Each block adds `relu(three taps + the clip's mean state) @ mix` to the state."""
 
-    def __init__(self, layout: Layout, weights: Weights) -> None:
-        self.layout, self.weights = layout, weights
+    def __init__(self, architecture: Architecture, weights: Weights) -> None:
+        self.architecture, self.weights = architecture, weights
 
     @classmethod
-    def random(cls, layout: Layout, rng: Generator) -> "Network":
+    def random(cls, architecture: Architecture, rng: Generator) -> "Network":
         def initial(name: str, shape: tuple[int, int]) -> Floats:
             scale = {"input": 1.0, "taps": 1.0, "mix": 0.3, "output": 0.1}.get(
                 name.rstrip("0123456789"), 0.0
             )
             return rng.standard_normal(shape, np.float32) * np.float32(scale / shape[0] ** 0.5)
 
-        return cls(layout, {name: initial(name, shape) for name, shape in layout.shapes().items()})
+        return cls(
+            architecture,
+            {name: initial(name, shape) for name, shape in architecture.shapes().items()},
+        )
 
     def forward(self, inputs: Floats, summary: Floats) -> Pass:
-        """`inputs` is (steps, layout.inputs), and `summary` (1, layout.summary)."""
+        """`inputs` is (steps, architecture.inputs), and `summary` (1, architecture.summary)."""
         return Pass(inputs, summary, *run_layers(self._layers, inputs, summary))
 
-    def no_slopes(self) -> Weights:
+    def no_gradients(self) -> Weights:
         return {name: np.zeros_like(weight) for name, weight in self.weights.items()}
 
     def backward(
-        self, run: Pass, slopes: Weights, by_output: Floats, by_state: Floats | None = None
+        self, run: Pass, gradients: Weights, by_output: Floats, by_state: Floats | None = None
     ) -> Floats:
-        """Add a loss's gradient by the weights to `slopes`, and return that by the first state.
+        """Add a loss's gradient by the weights to `gradients`, and return that by the first state.
 
         It is given by the outputs and, if the loss depends on that too, by the last state.
         """
         flipped, steps = self._flipped, len(by_output)
-        add_product(run.states[-1], by_output, slopes["output"], True)
-        slopes["bias"] += column_sums(by_output)
-        slope = product(by_output, flipped["output"])
+        add_product(run.states[-1], by_output, gradients["output"], True)
+        gradients["bias"] += column_sums(by_output)
+        gradient = product(by_output, flipped["output"])
         if by_state is not None:
-            slope += by_state
-        for block, delay in reversed(list(enumerate(self.layout.delays))):
+            gradient += by_state
+        for block, delay in reversed(list(enumerate(self.architecture.delays))):
             state, hidden = run.states[block], run.hidden[block]
-            add_product(hidden, slope, slopes[f"mix{block}"], True)
-            inner = product(slope, flipped[f"mix{block}"])
+            add_product(hidden, gradient, gradients[f"mix{block}"], True)
+            inner = product(gradient, flipped[f"mix{block}"])
             pass_where_positive(hidden, inner)
             bias = column_sums(inner)
-            slopes[f"bias{block}"] += bias
-            add_product(run.means[block], bias, slopes[f"context{block}"], True)
-            slope += product(bias, flipped[f"context{block}"]) / np.float32(steps)
+            gradients[f"bias{block}"] += bias
+            add_product(run.means[block], bias, gradients[f"context{block}"], True)
+            gradient += product(bias, flipped[f"context{block}"]) / np.float32(steps)
             for tap, source, target in self._taps(delay, steps):
-                add_product(state[source], inner[target], slopes[f"taps{block}"][tap], True)
-                add_product(inner[target], flipped[f"taps{block}"][tap], slope[source], False)
-        add_product(run.inputs, slope, slopes["input"], True)
-        add_product(run.summary, column_sums(slope), slopes["summary"], True)
-        return slope
+                add_product(state[source], inner[target], gradients[f"taps{block}"][tap], True)
+                add_product(inner[target], flipped[f"taps{block}"][tap], gradient[source], False)
+        add_product(run.inputs, gradient, gradients["input"], True)
+        add_product(run.summary, column_sums(gradient), gradients["summary"], True)
+        return gradient
 
     def by_inputs(self, by_first_state: Floats) -> Floats:
         """Carry the gradient that `backward` gave on to the inputs."""
@@ -117,7 +120,7 @@ class Network:
 
     def _taps(self, delay: int, steps: int) -> Iterator[tuple[slice, slice, slice]]:
         """The rows of each tap's weights, of the steps that it reads, and of those it adds to."""
-        width, early, late = self.layout.width, slice(0, steps - delay), slice(delay, steps)
+        width, early, late = self.architecture.width, slice(0, steps - delay), slice(delay, steps)
         yield slice(width, 2 * width), slice(None), slice(None)
         if delay < steps:
             yield slice(0, width), early, late
@@ -125,8 +128,8 @@ class Network:
 
     @cached_property
     def _layers(self) -> Layers:
-        weights, width = self.weights, self.layout.width
-        delays = np.array(self.layout.delays, np.int64)
+        weights, width = self.weights, self.architecture.width
+        delays = np.array(self.architecture.delays, np.int64)
         names = [f"{name}{i}" for i in range(len(delays)) for name in ("taps", "context", "mix")]
         squares = np.vstack([weights[name] for name in names]).reshape(-1, width, width)
         # Side by side, the square matrices come out of `in_strips` one after another.

@@ -5,7 +5,7 @@ On networks this small, Muon needs far fewer steps than Adam alone.
 
 import numpy as np
 
-from ...kernels.arrays import Floats
+from ...kernels.runtime.arrays import Floats
 from .network import Network, Weights, product
 
 _ORTHOGONALISED = ("input", "taps", "mix")
@@ -20,22 +20,22 @@ class Optimiser:
         self._momenta = {name: np.zeros_like(w) for name, w in network.weights.items()}
         self._powers = {name: np.zeros_like(w) for name, w in network.weights.items()}
 
-    def step(self, network: Network, slopes: Weights, rate: float) -> Network:
+    def step(self, network: Network, gradients: Weights, rate: float) -> Network:
         """The network after one step, in which a typical weight moves by a fifth of `rate`."""
         self._steps += 1
         weights = {
-            name: weight * (1 - rate * _DECAY) - rate * self._direction(name, slopes[name])
+            name: weight * (1 - rate * _DECAY) - rate * self._direction(name, gradients[name])
             for name, weight in network.weights.items()
         }
-        return Network(network.layout, weights)
+        return Network(network.architecture, weights)
 
-    def _direction(self, name: str, slope: Floats) -> Floats:
+    def _direction(self, name: str, gradient: Floats) -> Floats:
         momentum, power = self._momenta[name], self._powers[name]
-        momentum += (1 - _MOMENTUM) * (slope - momentum)
+        momentum += (1 - _MOMENTUM) * (gradient - momentum)
         if name.startswith(_ORTHOGONALISED):
-            ahead = momentum + (1 - _MOMENTUM) * (slope - momentum)
-            return orthogonalised(ahead) * np.float32(0.2 * max(slope.shape) ** 0.5)
-        power += (1 - _POWER_MEMORY) * (slope * slope - power)
+            ahead = momentum + (1 - _MOMENTUM) * (gradient - momentum)
+            return orthogonalised(ahead) * np.float32(0.2 * max(gradient.shape) ** 0.5)
+        power += (1 - _POWER_MEMORY) * (gradient * gradient - power)
         spread = np.sqrt(power / (1 - _POWER_MEMORY**self._steps)) + 1e-8
         return np.asarray(0.4 * momentum / spread, np.float32)
 

@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import Unscorable
-from ...kernels.activity import loud_frames
-from ...kernels.arrays import Floats
-from ...kernels.correlation import SEGMENT
+from ...kernels.dsp.activity import loud_frames
+from ...kernels.metrics.stoi import SEGMENT
+from ...kernels.runtime.arrays import Floats
 from ...metrics.stoi import DYNAMIC_RANGE_DB
+from ...scoring.rows import OK, Row
 from ...signals.frames import FRAME, HOP, RATE
 from ...signals.resampling import resampled_length
-from ...signals.rows import OK, Row
 from ...signals.signal import Signal
-from ..compare import TWIN_METRICS, compare
-from ..features import LEVEL_ROW, analyse
+from ..common.compare import TWIN_METRICS, compare
+from ..common.features import LEVEL_ROW, analyse
 from .estimator import Estimator
 from .inputs import FINE_ANALYSIS, clip_of
 

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.random import Generator
 
 from ...errors import InputError, Unscorable
-from ...kernels.arrays import Floats
-from ...kernels.correlation import SEGMENT
+from ...kernels.metrics.stoi import SEGMENT
+from ...kernels.runtime.arrays import Floats
 from ...metrics.stoi import DYNAMIC_RANGE_DB
 from ...signals.frames import RATE, active_frames
 from ...signals.signal import MAX_SECONDS, Signal
-from ...stimuli.degradation import Material, clean_clip, degraded_pair
-from ..features import analyse
-from ..material import Plan, Reader, Recording, Update, clean_speech, recorded_twin, usable
+from ..common.features import analyse
+from ..common.material import Plan, Reader, Recording, Update, clean_speech, recorded_twin, usable
+from .clips.degradation import Material, clean_clip, degraded_pair
 from .descent import descend
 from .estimator import CALIBRATION, RECOGNISER, Estimator
 from .examples import Example, Talkers, example_of, twin_excerpt

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from fastsimi.twin.units.network import Layout, Network
+from fastsimi.twin.units.network import Architecture, Network
 from fastsimi.twin.units.optimiser import Optimiser, orthogonalised
 
-LAYOUT = Layout(inputs=32, summary=3, width=16, outputs=16, delays=(1, 4))
+LAYOUT = Architecture(inputs=32, summary=3, width=16, outputs=16, delays=(1, 4))
 
 
 def plain_forward(weights, inputs, summary):
@@ -34,13 +34,13 @@ def test_outputs_and_gradients_agree_with_plain_numpy_and_finite_differences(ste
         outputs, state = plain_forward(values, values["inputs"], summary)
         return (outputs * by_output).sum() + (state * by_state).sum()
 
-    slopes = network.no_slopes()
-    by_first = network.backward(run, slopes, by_output, by_state)
+    gradients = network.no_gradients()
+    by_first = network.backward(run, gradients, by_output, by_state)
     values = {name: w.astype(float) for name, w in (weights | {"inputs": inputs}).items()}
-    for name, slope in (slopes | {"inputs": network.by_inputs(by_first)}).items():
-        nudge = rng.standard_normal(slope.shape)
+    for name, gradient in (gradients | {"inputs": network.by_inputs(by_first)}).items():
+        nudge = rng.standard_normal(gradient.shape)
         change = (loss(values | {name: values[name] + 1e-7 * nudge}) - loss(values)) / 1e-7
-        assert (slope * nudge).sum() == pytest.approx(change, rel=1e-3, abs=1e-3), name
+        assert (gradient * nudge).sum() == pytest.approx(change, rel=1e-3, abs=1e-3), name
 
 
 def test_orthogonalising_evens_out_the_singular_values():
@@ -58,6 +58,6 @@ def test_the_optimiser_learns_a_delayed_rectifier():
         target = np.maximum(np.pad(inputs[:-4, :1], ((4, 0), (0, 0))), 0)
         run = network.forward(inputs, np.zeros((1, 3), np.float32))
         error = run.outputs - target
-        network.backward(run, slopes := network.no_slopes(), error)
-        network = optimiser.step(network, slopes, 0.03 * (1 - step / 400))
+        network.backward(run, gradients := network.no_gradients(), error)
+        network = optimiser.step(network, gradients, 0.03 * (1 - step / 400))
     assert np.mean(error**2) < 0.05 * target.var()

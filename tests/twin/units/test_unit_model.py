@@ -13,7 +13,7 @@ from fastsimi.signals.frames import all_frames
 from fastsimi.signals.signal import Signal
 from fastsimi.signals.streamed import StreamedSignal
 from fastsimi.stimuli import add_noise, demo_sentences, shaped_noise, white_noise
-from fastsimi.twin.features import STOI_ROWS, analyse
+from fastsimi.twin.common.features import STOI_ROWS, analyse
 from fastsimi.twin.scorer import BlindScorer
 from fastsimi.twin.units.model import BUILTIN, builtin_model
 from fastsimi.twin.units.pieces import PIECE_FRAMES, cut_up

@@ -1,0 +1,29 @@
+from . import compat as compat
+from . import corpus as corpus
+from . import evaluation as evaluation
+from . import plots as plots
+from . import reference as reference
+from . import stimuli as stimuli
+from .errors import InputError as InputError
+from .errors import ScoreWarning as ScoreWarning
+from .metrics.api import estoi as estoi
+from .metrics.api import score as score
+from .metrics.api import simi as simi
+from .metrics.api import simi_detail as simi_detail
+from .metrics.api import stoi as stoi
+from .metrics.comparison import csii_bif as csii_bif
+from .metrics.comparison import csii_high as csii_high
+from .metrics.comparison import csii_low as csii_low
+from .metrics.comparison import csii_mid as csii_mid
+from .metrics.comparison import ncm as ncm
+from .metrics.comparison import nsec as nsec
+from .metrics.registry import METRICS as METRICS
+from .metrics.simi import SimiDetail as SimiDetail
+from .twin.common.model import TwinHMM as TwinHMM
+from .twin.common.texts import word_accuracy as word_accuracy
+from .twin.scorer import BlindScorer as BlindScorer
+from .twin.scorer import blind as blind
+from .twin.scorer import blind_windows as blind_windows
+from .twin.training import train as train
+
+__version__: str

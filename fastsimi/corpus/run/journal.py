@@ -1,0 +1,185 @@
+"""The record of a run, `OUTPUT.run`: what lets it be resumed, checked and merged.
+
+It is lines of JSON, and only ever appended to: a `Header`, then an `Entry` for each row as it is
+scored (a later one replaces an earlier), then a digest of the output once that is written. Each
+line starts with the CRC-32 of its JSON, in eight hex digits, and a space.
+"""
+
+import hashlib
+import json
+import os
+import sys
+import time
+import zlib
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from ...errors import InputError
+from .job import Entry
+
+SUFFIX = ".run"
+_VERSION = 1
+_JSON_AT = 9
+_TYPES = {kind.__name__: kind for kind in (str, float, int, bool)}
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Header(NamedTuple):
+    """What a run is. Rows belong together only if all of this but `shard` and `rows` is equal."""
+
+    settings: dict[str, Any]
+    inputs: str
+    columns: dict[str, str]
+    metrics: list[str]
+    total: int
+    shard: list[int]
+    rows: int
+
+    @property
+    def types(self) -> dict[str, type]:
+        return {name: _TYPES[kind] for name, kind in self.columns.items()}
+
+    def difference(self, other: "Header") -> str | None:
+        """How the other run differs from this one, in words."""
+        for name in self.settings | other.settings:
+            mine, theirs = self.settings.get(name), other.settings.get(name)
+            if mine != theirs:
+                return f"other settings ({name}: {theirs!s:.80}, not {mine!s:.80})"
+        if list(self.columns) != list(other.columns):
+            return f"other columns ({', '.join(other.columns)})"
+        return "other inputs" if self.inputs != other.inputs else None
+
+
+class Journal:
+    """An open record. `header` is None while it is empty."""
+
+    def __init__(self, output: Path, file: BinaryIO) -> None:
+        self.output, self._file = output, file
+        self.header: Header | None = None
+        self.digest: str | None = None
+        """That of the output, if the run has finished."""
+        self._offsets = array("q")
+        self._size = 0
+
+    def load(self) -> None:
+        """Read the record, up to its last whole line."""
+        self._file.seek(0)
+        for line in self._file:
+            if not line.endswith(b"\n"):
+                break
+            text, self.digest = line[_JSON_AT:], None
+            sound = line == _line(text[:-1])
+            if self.header is None:
+                self._adopt(self._parse_header(text if sound else b""))
+            # A node that lost power can leave a hole, whose rows are simply scored again.
+            elif sound and text.startswith(b"["):
+                self._offsets[int(text[1 : text.index(b",")])] = self._size
+            elif sound:
+                self.digest = json.loads(text)["finished"]
+            self._size += len(line)
+
+    def _parse_header(self, text: bytes) -> Header:
+        if not text.startswith(b'{"fastsimi_run":'):
+            raise InputError(f"{self._file.name} is not the record of a run, or is damaged")
+        fields = json.loads(text)
+        if fields.pop("fastsimi_run") > _VERSION:
+            raise InputError(f"{self._file.name} is from a newer fastsimi: upgrade to read it")
+        return Header(**fields)
+
+    def _adopt(self, header: Header) -> None:
+        self.header, self._offsets = header, array("q", [0]) * header.total
+
+    def start(self, header: Header) -> None:
+        """Forget all rows, and begin a run."""
+        self._size = 0
+        self._append(_line(_encode({"fastsimi_run": _VERSION, **header._asdict()}).encode()))
+        self._adopt(header)
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        """Keep these rows, whatever happens to this process next."""
+        lines, at = [], self._size
+        for entry in entries:
+            lines.append(_line(_encode(entry).encode()))
+            self._offsets[entry.position] = at
+            at += len(lines[-1])
+        self._append(b"".join(lines))
+
+    def finish(self) -> None:
+        """Note that the output is written."""
+        digest = self._output_digest()
+        self._append(_line(_encode({"finished": digest}).encode()))
+        self.digest = digest
+
+    def _append(self, text: bytes) -> None:
+        self.digest, data = None, memoryview(text)
+        descriptor = self._file.fileno()
+        try:
+            os.ftruncate(descriptor, self._size)  # Drops a line that a kill cut short.
+            while data:
+                data = data[os.write(descriptor, data) :]
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, self._file.name) from error
+        self._size += len(text)
+
+    def __len__(self) -> int:
+        return len(self._offsets) - self._offsets.count(0)
+
+    def entries(self) -> Iterator[Entry]:
+        """The latest entry of each row that has one, in input order."""
+        with self._reading() as file:
+            for offset in filter(None, self._offsets):
+                file.seek(offset + _JSON_AT)
+                yield Entry(*json.loads(file.readline().decode()))
+
+    def _reading(self) -> BinaryIO:
+        # A fresh buffer on the same descriptor: some file systems lock out any other.
+        return open(self._file.fileno(), "rb", closefd=False)
+
+    def output_was_edited(self) -> bool:
+        """Whether the output is no longer the one that the finished run wrote."""
+        return bool(self.digest) and self.output.exists() and self.digest != self._output_digest()
+
+    def _output_digest(self) -> str:
+        with self.output.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _line(text: bytes) -> bytes:
+    return b"%08x %s\n" % (zlib.crc32(text), text)
+
+
+def journal_path(output: Path) -> Path:
+    """Where the record of this output is."""
+    return output.with_name(output.name + SUFFIX)
+
+
+@contextmanager
+def lock_journal(output: Path) -> Iterator[Journal]:
+    """Open an output's record for writing, as the only run to do so."""
+    with journal_path(output).open("a+b") as file:
+        for _ in range(20):  # The workers of a run that was just killed take a moment to go.
+            if _try_lock(file):
+                yield Journal(output, file)
+                return
+            time.sleep(0.05)
+    raise InputError(f"another run is writing {output}")
+
+
+def _try_lock(file: BinaryIO) -> bool:
+    # The system drops these locks when their holder dies, so none is ever stale.
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            file.seek(0)
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

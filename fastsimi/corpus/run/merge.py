@@ -1,0 +1,89 @@
+"""Joining the parts of a sharded run."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+from ...errors import InputError
+from .journal import SUFFIX, Header, Journal, journal_path
+from .output import claim_output, write_output
+from .summary import Summary, Tally
+
+
+def merge_parts(
+    parts: Iterable[str | os.PathLike[str]],
+    output: str | os.PathLike[str],
+    *,
+    by: str | None = None,
+    overwrite: bool = False,
+) -> Summary:
+    """Write the rows of all shards, in input order, as one unsharded run would have.
+
+    Raises `InputError` if a part is missing, unfinished, repeated, edited, or from another run.
+    """
+    named = [os.fspath(part) for part in parts]
+    # A wildcard may bring a part's record along with it, or alone if the part is unfinished.
+    owners = [name.removesuffix(SUFFIX) for name in named if name.endswith(SUFFIX)]
+    named = [name for name in named if not name.endswith(SUFFIX)]
+    paths = [Path(name) for name in named + [name for name in owners if name not in named]]
+    if Path(output).resolve() in [path.resolve() for path in paths]:
+        raise InputError(f"{output} is one of the parts: choose another name")
+    header = _whole_run(paths)
+    tally = Tally(list(header.columns), header.metrics, by)
+    with claim_output(Path(output), header, resume=False, overwrite=overwrite) as merged:
+        for path in paths:
+            with _finished(path) as (part, _):
+                entries = part.entries()
+                while block := list(islice(entries, 1024)):
+                    merged.add(block)
+        if len(merged) != header.total:
+            raise InputError(f"the parts hold {len(merged)} of {header.total} rows")
+        write_output(merged, header, tally)
+    return tally.summary()
+
+
+def _whole_run(paths: list[Path]) -> Header:
+    """The header of the run that these parts make up."""
+    first: Header | None = None
+    shards: dict[int, Path] = {}
+    for path in paths:
+        with _finished(path) as (_, header):
+            first = first or header
+        number, count = header.shard
+        if difference := first.difference(header):
+            raise InputError(f"{path} does not go with {paths[0]}: it has {difference}")
+        if count != first.shard[1]:
+            raise InputError(f"{path} is one of {count} shards, {paths[0]} of {first.shard[1]}")
+        if number in shards:
+            raise InputError(f"shard {number}/{count} is there twice: {shards[number]} and {path}")
+        shards[number] = path
+    if first is None:
+        raise InputError("there are no parts to merge")
+    if len(shards) < count:
+        missing = islice((n for n in range(1, count + 1) if n not in shards), 20)
+        raise InputError(
+            f"{count - len(shards)} of {count} shards missing or unfinished: "
+            + ", ".join(f"{number}/{count}" for number in missing)
+        )
+    return first._replace(shard=[1, 1], rows=first.total)
+
+
+@contextmanager
+def _finished(path: Path) -> Iterator[tuple[Journal, Header]]:
+    record = journal_path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: name the parts in it, as in {path / '*'}")
+    if not record.exists():
+        lack = f"has no {record.name} beside it" if path.exists() else "is missing"
+        raise InputError(f"{path} {lack}")
+    with record.open("rb") as file:
+        journal = Journal(path, file)
+        journal.load()
+        header = journal.header
+        if not (header and journal.digest and len(journal) == header.rows and path.exists()):
+            raise InputError(f"{path} is unfinished: run its shard again with --resume")
+        if journal.output_was_edited():
+            raise InputError(f"{path} has changed since it was written")
+        yield journal, header

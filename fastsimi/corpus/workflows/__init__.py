@@ -1,0 +1,1 @@
+"""Jobs that are built on corpora: pipelines, windows, mixing, training and benchmarking."""

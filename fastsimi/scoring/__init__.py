@@ -1,0 +1,1 @@
+"""The contract that every metric keeps, and the path on which batches are scored."""

@@ -1,0 +1,1 @@
+"""What word models and unit models share: features, files, comparison and training material."""

@@ -1,0 +1,1 @@
+"""Random training clips for unit models: noises, rooms, channels and enhancers."""

@@ -1,0 +1,1 @@
+"""General signal processing: transforms, spectra, resampling, filters and delay."""

@@ -1,0 +1,1 @@
+"""Resampling. The modules of `fastsimi.signals.resampling` make the tables for these."""

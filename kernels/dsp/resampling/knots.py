@@ -1,0 +1,83 @@
+"""Resampling where the filter's cycle is too long to tabulate, as from 44,101 Hz.
+
+The taps are kept at a few hundred phases, the knots, and each output is interpolated between the
+results at two of them. Outputs that lie between the same knots go together, and share the loads.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...runtime.arrays import Floats, Indices
+from ...runtime.jit import inline, kernel, routine
+from ...runtime.vector import LANES, Vector, broadcast, item, load, splat, total
+from ..samples import Extent, Samples, join_extents, read_samples
+
+TOGETHER = 4
+
+
+class Interpolator(NamedTuple):
+    #: Input samples that the first output reads before its own instant.
+    lead: int
+    #: Input samples in a cycle.
+    cycle: int
+    #: (knots, taps), padded to whole vectors.
+    taps: Floats
+    #: A cycle is done in parts. Each has its first input, first output and first set of outputs,
+    #: and all three end with the next cycle's.
+    first_inputs: Indices
+    first_outputs: Indices
+    first_sets: Indices
+    #: The knot before each set.
+    knots: Indices
+    #: (sets, TOGETHER): each output's first input and its own place, both within the part, and how
+    #: far it lies towards the next knot.
+    starts: Indices
+    targets: Indices
+    fractions: Floats
+
+
+@inline
+def _add(sums: tuple[Vector, Vector], x: Vector, a: Vector, b: Vector) -> tuple[Vector, Vector]:
+    return sums[0] + x * a, sums[1] + x * b
+
+
+@routine
+def _filter_part(staged: Floats, plan: Interpolator, part: int, out: Floats, at: int) -> None:
+    taps, starts, width = plan.taps, plan.starts, plan.taps.shape[1]
+    for chosen in range(item(plan.first_sets, part), item(plan.first_sets, part + 1)):
+        row, first = item(plan.knots, chosen) * width, chosen * TOGETHER
+        p, q = item(starts, first), item(starts, first + 1)
+        r, s = item(starts, first + 2), item(starts, first + 3)
+        a = b = c = d = (splat(0.0), splat(0.0))
+        for i in range(0, width, LANES):
+            before, after = load(taps, row + i), load(taps, row + width + i)
+            a = _add(a, load(staged, p + i), before, after)
+            b = _add(b, load(staged, q + i), before, after)
+            c = _add(c, load(staged, r + i), before, after)
+            d = _add(d, load(staged, s + i), before, after)
+        for before, after in (a, b, c, d):
+            between = before + (after - before) * broadcast(plan.fractions, first)
+            out[np.uintp(at + item(plan.targets, first))] = total(between)
+            first += 1
+
+
+@kernel
+def interpolate(
+    samples: Samples, first: int, plan: Interpolator, out: Floats, count: int
+) -> Extent:
+    """Write `count` outputs, the first at the instant of input `first`, and return the extent.
+
+    `out` needs room for whole cycles.
+    """
+    inputs, outputs, width = plan.first_inputs, plan.first_outputs, plan.taps.shape[1]
+    staged = np.empty(inputs[1] + 1 + width, np.float32)
+    extent, start = (np.inf, -np.inf), first - plan.lead
+    for at in range(0, count, outputs[-1]):
+        for part in range(inputs.size - 1):
+            if at + outputs[part] < count:
+                read = read_samples(samples, start + inputs[part], staged.size, staged)
+                extent = join_extents(extent, read)
+                _filter_part(staged, plan, part, out, at + outputs[part])
+        start += plan.cycle
+    return extent

@@ -1,0 +1,149 @@
+"""Polyphase resampling by a rational factor whose filter has a short cycle.
+
+The signal is taken in groups of sixteen stretches, each a whole number of the filter's cycles, and
+turned so that a row holds one instant of all sixteen. Every lane then needs the same taps. A group
+is filtered either directly or, where a cycle has few phases, by fast convolution.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...runtime.arrays import Floats, Indices
+from ...runtime.buffers import aligned_floats
+from ...runtime.jit import kernel, routine
+from ...runtime.tiles import gather_tile, load_tile, narrow_tile, scatter_tile, store_tile
+from ...runtime.vector import LANES, absolute, greatest, load, transpose
+from ..fft import POINT
+from ..samples import (
+    Extent,
+    Samples,
+    extent_of,
+    include,
+    join_extents,
+    locate_samples,
+    no_samples,
+    read_samples,
+    sample_count,
+)
+from .direct import BUNDLE, Sums, add_up
+from .spectral import PHASE_STRIDE, Convolution, convolve
+
+STRETCHES = POINT
+
+# Fast convolution spreads rounding noise over a stretch, which would fill digital silence with a
+# faint copy of its neighbours. A group that falls this far below its peak is filtered directly.
+_NOISE_MARGIN = 2.0**-17
+
+
+class RowSlots(NamedTuple):
+    """Where each input row of a stretch goes and each output row comes from, in floats."""
+
+    inputs: Indices
+    outputs: Indices
+
+
+class Resampler(NamedTuple):
+    #: Input samples that a stretch reads before the instant of its first output.
+    lead: int
+    #: Input samples in a cycle, after which the taps repeat, and the cycles in a stretch.
+    cycle: int
+    cycles: int
+    #: The input rows and the bundles of summaries that a stretch of one cycle needs.
+    first_rows: int
+    first_summaries: int
+    #: Far from an output the filter is so smooth that a few sums of a run of rows stand for it.
+    summaries: Sums
+    outputs: Sums
+    direct: RowSlots
+    #: Both are empty to filter directly.
+    convolution: Convolution
+    spectral: RowSlots
+
+
+@routine
+def _turn(source: NDArray[Any], start: int, step: int, slots: Indices, rows: Floats) -> Extent:
+    seen = no_samples()
+    for row in range(0, slots.size, LANES):
+        for half in (0, LANES):
+            tile = transpose(narrow_tile(load_tile(source, start + half * step + row, step)))
+            scatter_tile(rows, half, slots, row, tile)
+            a, b, c, d, e, f, g, h = tile
+            seen = include(include(seen, a, b, c, d), e, f, g, h)
+    return extent_of(seen)
+
+
+@routine
+def _to_rows(
+    samples: Samples, start: int, step: int, slots: Indices, rows: Floats, edge: Floats
+) -> Extent:
+    """Turn a group into rows. One that overhangs the signal is first padded in `edge`."""
+    span = (STRETCHES - 1) * step + slots.size
+    if start < 0 or start + span > sample_count(samples):
+        extent = read_samples(samples, start, span, edge)
+        _turn(edge, 0, step, slots, rows)
+        return extent
+    if samples.floats.size:
+        return _turn(samples.floats, start, step, slots, rows)
+    if samples.doubles.size:
+        return _turn(samples.doubles, start, step, slots, rows)
+    return _turn(samples.shorts, start, step, slots, rows)
+
+
+@routine
+def _from_rows(rows: Floats, slots: Indices, step: int, out: Floats, at: int) -> None:
+    for start in range(0, step, LANES):
+        row = min(start, step - LANES)
+        for half in (0, LANES):
+            tile = transpose(gather_tile(rows, half, slots, row))
+            store_tile(out, at + half * step + row, step, tile)
+
+
+@routine
+def _falls_below(signal: Floats, start: int, stop: int, level: float) -> bool:
+    """Whether any run of 64 samples stays under `level`."""
+    for run in range(start, stop - 63, 64):
+        at = run
+        while greatest(absolute(load(signal, at))) < level:
+            at += LANES
+            if at == run + 64:
+                return True
+    return False
+
+
+@kernel
+def resample(samples: Samples, first: int, plan: Resampler, out: Floats, count: int) -> Extent:
+    """Write `count` outputs, the first at the instant of input `first`, and return the extent.
+
+    `out` needs room for whole groups.
+    """
+    direct, spectral, cycle = plan.direct, plan.spectral, plan.cycle
+    bundles, summaries = plan.outputs.bounds.size - 1, plan.summaries.bounds.size - 1
+    step, made = plan.cycles * cycle, direct.outputs.size
+    span = (STRETCHES - 1) * step + max(direct.inputs.size, spectral.inputs.size)
+    edge = np.empty(span, np.float32)
+    room = (direct.inputs.size // cycle + 1) * plan.outputs.source_stride
+    rows = aligned_floats(max(room, cycle * PHASE_STRIDE if spectral.inputs.size else 0))
+    filtered = aligned_floats(max(made * POINT, BUNDLE * PHASE_STRIDE))
+    extent, start = (np.inf, -np.inf), first - plan.lead - STRETCHES * step
+    for at in range(0, count, STRETCHES * made):
+        start += STRETCHES * step
+        upcoming = locate_samples(samples, start + span, STRETCHES * step)
+        stop = min(count, at + STRETCHES * made)
+        # The last group's stretches can be shorter, unless it is convolved.
+        cycles = (max(stop - at, STRETCHES * LANES) - 1) // (STRETCHES * bundles * BUNDLE) + 1
+        if spectral.inputs.size and 5 * cycles > 2 * plan.cycles:
+            low, high = _to_rows(samples, start, step, spectral.inputs, rows, edge)
+            extent = join_extents(extent, (low, high))
+            convolve(rows, plan.convolution, filtered, upcoming)
+            _from_rows(filtered, spectral.outputs, made, out, at)
+            if not _falls_below(out, at, stop, max(high, -low) * _NOISE_MARGIN):
+                continue
+        slots = direct.inputs[: ((cycles - 1) * cycle + plan.first_rows + LANES - 1) & -LANES]
+        extent = join_extents(extent, _to_rows(samples, start, cycles * cycle, slots, rows, edge))
+        needed = (cycles - 1) * summaries + plan.first_summaries
+        add_up(rows, plan.summaries, needed, rows, (upcoming[0], 0))
+        add_up(rows, plan.outputs, cycles * bundles, filtered, upcoming)
+        _from_rows(filtered, direct.outputs, cycles * bundles * BUNDLE, out, at)
+    return extent

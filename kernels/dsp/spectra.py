@@ -1,0 +1,219 @@
+"""Short-time spectra of eight frames at once, and their pooling into bands."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..runtime.arrays import Doubles, Floats, Indices
+from ..runtime.buffers import empty_floats
+from ..runtime.jit import inline, kernel, routine
+from ..runtime.tiles import gather_tile
+from ..runtime.vector import LANES, broadcast, item, load, splat, sqrt, store, transpose
+from .fft import (
+    POINT,
+    Complex,
+    Fft,
+    load_point,
+    plan_fft,
+    rotate,
+    transform,
+    transform_padded,
+    unit_circle,
+)
+from .samples import fill_zeros
+
+_POOL_STEP = 4
+
+
+class RealFft(NamedTuple):
+    """A real DFT, computed as a complex one of half the size on pairs of samples."""
+
+    #: Zero-padded to whole vectors, all of which are read from the signal.
+    window: Floats
+    half: Fft
+    twiddles: Floats
+
+
+class Bands(NamedTuple):
+    """Weighted sums of neighbouring bins."""
+
+    first_bins: Indices
+    #: Band i has the weights from `bounds[i]` to `bounds[i + 1]`.
+    bounds: Indices
+    weights: Floats
+
+
+class _Scratch(NamedTuple):
+    work: Floats
+    lanes: Indices
+    joined: Floats
+    unbroken_window: Floats
+
+
+def plan_real_fft(window: Doubles, size: int) -> RealFft:
+    """Tables for a `size`-point DFT of windowed, zero-padded frames."""
+    # The 1/2 that separates even from odd samples rides on the window.
+    padded = np.pad(window / 2, (0, -len(window) % LANES)).astype(np.float32)
+    return RealFft(padded, plan_fft(size // 2), unit_circle(np.arange(size // 4 + 1) / size))
+
+
+def plan_bands(weights: Doubles) -> Bands:
+    """Pack a (bands, size / 2 + 1) matrix of weights on the power spectrum."""
+    used = [np.flatnonzero(row) for row in weights]
+    runs = [row[bins[0] : bins[-1] + 1] for row, bins in zip(weights, used, strict=True)]
+    runs = [np.pad(run, (0, -len(run) % _POOL_STEP)) for run in runs]
+    return Bands(
+        np.array([bins[0] for bins in used], np.int64),
+        np.cumsum([0, *map(len, runs)], dtype=np.int64),
+        np.concatenate(runs).astype(np.float32),
+    )
+
+
+@routine
+def transform_frames(signal: Floats, starts: Indices, plan: RealFft, work: Floats) -> None:
+    """Transform the frames at eight `starts` into `work`, for `bin_pair` to read.
+
+    `work` holds `POINT` floats for each point of `plan.half`.
+    """
+    window = plan.window
+    for time in range(0, window.size, LANES):
+        tile = transpose(gather_tile(signal, time, starts, 0))
+        for i in range(LANES):
+            store(work, (time + i) * LANES, tile[i] * broadcast(window, time + i))
+    points = plan.half.slots.size
+    if window.size <= points:
+        fill_zeros(work, window.size * LANES, points * LANES)
+        transform_padded(work, plan.half)
+    else:
+        fill_zeros(work, window.size * LANES, points * POINT)
+        transform(work, 0, plan.half)
+
+
+@inline
+def bin_pair(work: Floats, plan: RealFft, k: int) -> tuple[Complex, Complex]:
+    """Bins k and size / 2 - k of the real DFT, for k from 0 to size / 4."""
+    slots = plan.half.slots
+    ar, ai = load_point(work, item(slots, k))
+    br, bi = load_point(work, item(slots, -k & (slots.size - 1)))
+    even_r, even_i = ar + br, ai - bi
+    odd_r, odd_i = rotate((ai + bi, br - ar), plan.twiddles, 2 * k)
+    return (even_r + odd_r, even_i + odd_i), (even_r - odd_r, odd_i - even_i)
+
+
+@routine
+def pool(powers: Floats, bands: Bands, out: Floats) -> None:
+    """Sum a vector per bin into a vector per band. Three finite vectors must pad the bins."""
+    weights = bands.weights
+    for band in range(bands.first_bins.size):
+        at = item(bands.first_bins, band) * LANES
+        a = b = c = d = splat(0.0)
+        for i in range(item(bands.bounds, band), item(bands.bounds, band + 1), _POOL_STEP):
+            a += load(powers, at) * broadcast(weights, i)
+            b += load(powers, at + LANES) * broadcast(weights, i + 1)
+            c += load(powers, at + 2 * LANES) * broadcast(weights, i + 2)
+            d += load(powers, at + 3 * LANES) * broadcast(weights, i + 3)
+            at += _POOL_STEP * LANES
+        store(out, band * LANES, (a + b) + (c + d))
+
+
+@routine
+def _overlap_add(signal: Floats, starts: Indices, first: int, window: Floats, out: Floats) -> None:
+    """Fill `out`, from hop `first` on, with the windowed frames at `starts` laid end over end."""
+    hop = window.size // 2
+    for i in range(LANES + 1):
+        frame = min(first + i, starts.size - 1)
+        rising, falling = item(starts, frame), item(starts, max(frame - 1, 0)) + hop
+        # The plan's window is halved, and nothing precedes the first frame.
+        falling_gain = 2.0 if frame else 0.0
+        for time in range(0, hop, LANES):
+            head = load(signal, rising + time) * load(window, time)
+            tail = load(signal, falling + time) * load(window, hop + time)
+            store(out, i * hop + time, head * 2.0 + tail * falling_gain)
+
+
+@routine
+def _transform_rejoined(
+    signal: Floats, starts: Indices, first: int, plan: RealFft, scratch: _Scratch
+) -> None:
+    hop, lanes = plan.window.size // 2, scratch.lanes
+    span = (LANES + 1) * hop
+    if 0 < first < starts.size - LANES and starts[first + LANES] - starts[first - 1] == span:
+        # Where no frame was dropped, overlap-adding only changes the window.
+        for lane in range(LANES):
+            lanes[lane] = starts[first + lane]
+        unbroken = RealFft(scratch.unbroken_window, plan.half, plan.twiddles)
+        transform_frames(signal, lanes, unbroken, scratch.work)
+    else:
+        for lane in range(LANES):
+            lanes[lane] = lane * hop
+        _overlap_add(signal, starts, first, plan.window, scratch.joined)
+        transform_frames(scratch.joined, lanes, plan, scratch.work)
+
+
+@routine
+def _power_spectra(work: Floats, plan: RealFft, powers: Floats) -> None:
+    points = plan.half.slots.size
+    for k in range(points // 2 + 1):
+        (low_r, low_i), (high_r, high_i) = bin_pair(work, plan, k)
+        store(powers, k * LANES, low_r * low_r + low_i * low_i)
+        store(powers, (points - k) * LANES, high_r * high_r + high_i * high_i)
+
+
+@routine
+def _store_amplitudes(pooled: Floats, out: Floats, first: int) -> None:
+    bands, count = out.shape
+    for band in range(bands):
+        amplitudes = sqrt(load(pooled, band * LANES))
+        if first + LANES <= count:
+            store(out, band * count + first, amplitudes)
+        else:
+            store(pooled, band * LANES, amplitudes)
+            for lane in range(count - first):
+                out[band, first + lane] = pooled[band * LANES + lane]
+
+
+@kernel
+def _band_envelopes(
+    signal: Floats, starts: Indices, plan: RealFft, bands: Bands, rejoin: bool, out: Floats
+) -> None:
+    count = out.shape[1]
+    window, points = plan.window, plan.half.slots.size
+    hop = window.size // 2
+    powers = np.empty((points + _POOL_STEP) * LANES, np.float32)
+    pooled = np.empty(bands.first_bins.size * LANES, np.float32)
+    scratch = _Scratch(
+        np.empty(points * POINT, np.float32),
+        np.empty(LANES, np.int64),
+        np.empty((LANES + 1) * hop, np.float32),
+        np.empty(window.size, np.float32),
+    )
+    fill_zeros(powers, points * LANES, powers.size)
+    for time in range(0, hop * rejoin, LANES):
+        head, tail = load(window, time), load(window, hop + time)
+        store(scratch.unbroken_window, time, head * (head + tail) * 2.0)
+        store(scratch.unbroken_window, hop + time, tail * (head + tail) * 2.0)
+    for first in range(0, count, LANES):
+        if rejoin:
+            _transform_rejoined(signal, starts, first, plan, scratch)
+        else:
+            for lane in range(LANES):
+                scratch.lanes[lane] = starts[min(first + lane, count - 1)]
+            transform_frames(signal, scratch.lanes, plan, scratch.work)
+        _power_spectra(scratch.work, plan, powers)
+        pool(powers, bands, pooled)
+        _store_amplitudes(pooled, out, first)
+
+
+def band_envelopes(
+    signal: Floats, starts: Indices, plan: RealFft, bands: Bands, rejoin: bool
+) -> Floats:
+    """The root of each band's power in the frames at `starts`, as (bands, frames).
+
+    With `rejoin`, the frames are first overlap-added into a new signal, which is framed again. That
+    is how STOI removes silence, and it gives one frame fewer.
+    """
+    signal = np.ascontiguousarray(signal, np.float32)
+    starts = np.ascontiguousarray(starts, np.int64)
+    out = empty_floats(len(bands.first_bins), max(len(starts) - rejoin, 0))
+    _band_envelopes(signal, starts, plan, bands, rejoin, out)
+    return out

@@ -1,0 +1,1 @@
+"""The arithmetic of the metrics, in a file for each family."""

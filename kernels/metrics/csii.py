@@ -1,0 +1,240 @@
+"""CSII: the coherence of two signals over some frames, and the index it implies in each band."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..dsp.fft import POINT, Complex
+from ..dsp.spectra import Bands, RealFft, bin_pair, pool, transform_frames
+from ..runtime.arrays import Doubles, Floats, Indices
+from ..runtime.buffers import empty_floats
+from ..runtime.elementary import log
+from ..runtime.jit import inline, kernel, routine
+from ..runtime.vector import (
+    LANES,
+    Vector,
+    broadcast,
+    item,
+    load,
+    maximum,
+    minimum,
+    splat,
+    sqrt,
+    store,
+    total,
+    widen,
+)
+
+# The second pass needs the degraded spectra again. Those that fit in this many floats, or in as
+# many as the signal has, are kept, and the rest are recomputed.
+KEPT_POWERS = 1 << 24
+# Sums move from floats to doubles after this many terms.
+_FLOAT_TERMS = 256
+# Each bin sums the real and imaginary parts of X conj(Y), then |X|^2 and |Y|^2.
+_PRODUCTS = 4
+# Bins past the last, which bands weigh with zeros.
+_PADDING = 3
+_ZERO_LEVEL = 1e-50
+_PER_NEPER = 1 / (3 * math.log(10))
+
+
+class Analysis(NamedTuple):
+    hop: int
+    fft: RealFft
+    bands: Bands
+    importance: Floats
+    #: The bins that any band weighs, from 0 Hz up.
+    bins: int
+
+
+@inline
+def _energy(signal: Floats, start: int, stop: int) -> float:
+    sums = widen(splat(0.0))
+    tail = stop - (stop - start) % LANES
+    for at in range(start, tail, LANES):
+        samples = widen(load(signal, at))
+        sums += samples * samples
+    energy = total(sums)
+    for at in range(tail, stop):
+        energy += float(np.float64(item(signal, at))) ** 2
+    return energy
+
+
+@kernel
+def quarter_hop_energies(signal: Floats, width: int) -> tuple[Doubles, float]:
+    """The energy of all frames but the last, and of a frame at the signal's mean power.
+
+    A frame counts as zeros where it lies so far below the mean that floats are about to run out.
+    """
+    hop = width // 4
+    hops = np.empty(signal.size // hop)
+    whole = _energy(signal, hops.size * hop, signal.size)
+    for i in range(hops.size):
+        hops[i] = _energy(signal, i * hop, (i + 1) * hop)
+        whole += hops[i]
+    mean = whole * width / signal.size
+    frames = np.empty(max((signal.size - width) // hop, 0))
+    for i in range(frames.size):
+        rest = _energy(signal, (i + 4) * hop, i * hop + width)
+        energy = hops[i] + hops[i + 1] + hops[i + 2] + hops[i + 3] + rest
+        frames[i] = energy if energy > _ZERO_LEVEL * mean else 0.0
+    return frames, mean
+
+
+@inline
+def _power(point: Complex, scale: Vector) -> Vector:
+    real, imaginary = point[0] * scale, point[1] * scale
+    return real * real + imaginary * imaginary
+
+
+@inline
+def _add_bin(x: Complex, y: Complex, sums: Floats, k: int) -> None:
+    (xr, xi), (yr, yi), at = x, y, k * _PRODUCTS * LANES
+    store(sums, at, (load(sums, at) + xr * yr) + xi * yi)
+    store(sums, at + LANES, (load(sums, at + LANES) + xi * yr) - xr * yi)
+    store(sums, at + 2 * LANES, (load(sums, at + 2 * LANES) + xr * xr) + xi * xi)
+    store(sums, at + 3 * LANES, (load(sums, at + 3 * LANES) + yr * yr) + yi * yi)
+
+
+@routine
+def _add_products(
+    x: Floats, y: Floats, plan: Analysis, scale: Vector, sums: Floats, powers: Floats
+) -> None:
+    """Add the cross and power spectra to `sums`, and keep the scaled `powers` of y."""
+    points = plan.fft.half.slots.size
+    for k in range(min(plan.bins, points // 2 + 1)):
+        (x_low, x_high), (y_low, y_high) = bin_pair(x, plan.fft, k), bin_pair(y, plan.fft, k)
+        _add_bin(x_low, y_low, sums, k)
+        store(powers, k * LANES, _power(y_low, scale))
+        if k < points - k < plan.bins:
+            _add_bin(x_high, y_high, sums, points - k)
+            store(powers, (points - k) * LANES, _power(y_high, scale))
+
+
+@routine
+def _store_powers(work: Floats, plan: Analysis, scale: Vector, powers: Floats) -> None:
+    points = plan.fft.half.slots.size
+    for k in range(min(plan.bins, points // 2 + 1)):
+        low, high = bin_pair(work, plan.fft, k)
+        store(powers, k * LANES, _power(low, scale))
+        if k < points - k < plan.bins:
+            store(powers, (points - k) * LANES, _power(high, scale))
+
+
+@routine
+def _select(
+    frames: Indices, first: int, hop: int, energies: Doubles, starts: Indices, lanes: Floats
+) -> None:
+    """Eight frames' starts; and in `lanes`, which of them exist, then a gain that levels each.
+
+    An index does not depend on its frame's level, and levelled powers cannot underflow.
+    """
+    for lane in range(LANES):
+        frame = frames[min(first + lane, frames.size - 1)]
+        starts[lane] = frame * hop
+        lanes[lane] = first + lane < frames.size
+        lanes[LANES + lane] = 1.0 / math.sqrt(energies[frame]) if energies[frame] else 0.0
+
+
+@routine
+def _split_weights(totals: Doubles, bands: Bands, coherence: Floats, out: Floats) -> None:
+    """Split each weight into its coherent part and the rest."""
+    for k in range(len(totals)):
+        shared, product = totals[k, 0] ** 2 + totals[k, 1] ** 2, totals[k, 2] * totals[k, 3]
+        coherence[k] = min(shared / product, 1.0) if product > 0 else 0.0
+    for band in range(bands.first_bins.size):
+        shift = bands.first_bins[band] - bands.bounds[band]
+        for i in range(bands.bounds[band], bands.bounds[band + 1]):
+            weight, share = item(bands.weights, i), item(coherence, i + shift)
+            out[0, np.uintp(i)] = weight * share
+            out[1, np.uintp(i)] = weight * (np.float32(1) - share)
+
+
+@inline
+def _transmission_index(powers: Floats, bands: Bands, weights: Floats, band: int) -> Vector:
+    """One band's ratio of coherent to other power, from -15 to 15 dB, mapped onto 0 to 1."""
+    at, rest = item(bands.first_bins, band) * LANES, bands.weights.size
+    signal = more_signal = distortion = more_distortion = splat(0.0)
+    for i in range(item(bands.bounds, band), item(bands.bounds, band + 1), 2):
+        even, odd = load(powers, at), load(powers, at + LANES)
+        signal += even * broadcast(weights, i)
+        more_signal += odd * broadcast(weights, i + 1)
+        distortion += even * broadcast(weights, rest + i)
+        more_distortion += odd * broadcast(weights, rest + i + 1)
+        at += 2 * LANES
+    ratio = (signal + more_signal) / (distortion + more_distortion)
+    ratio = minimum(maximum(ratio, 0.01), 100.0)  # 0 / 0 takes the lower limit.
+    return minimum(maximum(log(ratio) * _PER_NEPER + 0.5, 0.0), 1.0)
+
+
+def coherence_index(
+    clean: Floats, degraded: Floats, energies: Doubles, frames: Indices, plan: Analysis, bif: bool
+) -> tuple[float, float]:
+    """The mean index of `frames`, with bands weighted by importance and, if `bif`, by amplitude.
+
+    `energies` are those of all the degraded signal's frames.
+    """
+    groups, row = -(-len(frames) // LANES), (plan.bins + _PADDING) * LANES
+    kept = min(groups, max(KEPT_POWERS, len(degraded)) // row)
+    return _indices(clean, degraded, energies, frames, plan, bif, empty_floats(kept + 1, row))
+
+
+@kernel
+def _indices(
+    clean: Floats,
+    degraded: Floats,
+    energies: Doubles,
+    frames: Indices,
+    plan: Analysis,
+    bif: bool,
+    powers: Floats,
+) -> tuple[float, float]:
+    points, bands = plan.fft.half.slots.size, plan.importance.size
+    groups, kept, row = (frames.size + LANES - 1) // LANES, len(powers) - 1, powers.shape[1]
+    x, y = np.empty(points * POINT, np.float32), np.empty(points * POINT, np.float32)
+    powers[:, plan.bins * LANES :] = 0.0
+    amplitudes = np.ones((groups if bif else 1, bands * LANES), np.float32)
+    sums = np.zeros(plan.bins * _PRODUCTS * LANES, np.float32)
+    totals = np.zeros((plan.bins, _PRODUCTS))
+    starts, lanes = np.empty(LANES, np.int64), np.empty(2 * LANES, np.float32)
+
+    for group in range(groups):
+        _select(frames, group * LANES, plan.hop, energies, starts, lanes)
+        power = powers[min(group, kept)]
+        transform_frames(clean, starts, plan.fft, x)
+        if bif:
+            _store_powers(x, plan, splat(1.0), power)
+            for at in range(0, row, LANES):
+                store(power, at, sqrt(load(power, at)))
+            pool(power, plan.bands, amplitudes[group])
+        transform_frames(degraded, starts, plan.fft, y)
+        if not lanes[LANES - 1]:
+            for at in range(0, x.size, LANES):
+                store(x, at, load(x, at) * load(lanes, 0))
+                store(y, at, load(y, at) * load(lanes, 0))
+        _add_products(x, y, plan, load(lanes, LANES), sums, power)
+        if (groups - 1 - group) % _FLOAT_TERMS == 0:
+            for i in range(totals.size):
+                totals.flat[i] += total(load(sums, i * LANES))
+                store(sums, i * LANES, splat(0.0))
+
+    weights = np.empty((2, plan.bands.weights.size), np.float32)
+    _split_weights(totals, plan.bands, np.zeros(plan.bins + _PADDING, np.float32), weights)
+    by_importance = by_amplitude = 0.0
+    for group in range(groups):
+        _select(frames, group * LANES, plan.hop, energies, starts, lanes)
+        power, amplitude = powers[min(group, kept)], amplitudes[group if bif else 0]
+        if group >= kept:
+            transform_frames(degraded, starts, plan.fft, y)
+            _store_powers(y, plan, load(lanes, LANES), power)
+        fixed = fixed_weight = varying = varying_weight = splat(0.0)
+        for band in range(bands):
+            index = _transmission_index(power, plan.bands, weights, band)
+            fixed += index * broadcast(plan.importance, band)
+            fixed_weight += broadcast(plan.importance, band)
+            varying += index * load(amplitude, band * LANES)
+            varying_weight += load(amplitude, band * LANES)
+        by_importance += total(widen(fixed / fixed_weight * load(lanes, 0)))
+        by_amplitude += total(widen(varying / varying_weight * load(lanes, 0)))
+    return by_importance / frames.size, by_amplitude / frames.size

@@ -1,0 +1,1 @@
+"""The arithmetic of twin HMMs: trellises, mixtures, dense layers and synthesis."""

@@ -1,0 +1,1 @@
+"""What every kernel is built on: compilation, its cache, vectors, buffers and ragged arrays."""

@@ -1,0 +1,81 @@
+"""All that fastsimi uses of Numba beyond its documented interface.
+
+Check this file first when a new Numba comes out. pyproject.toml names the tested versions.
+"""
+
+import os
+import pickle
+from typing import Any
+
+from numba.core import cgutils, compiler, serialize
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
+from numba.core.types import intp, unliteral
+
+if hasattr(os, "register_at_fork"):
+    # A child forked while another thread compiles would inherit a lock that nobody can release.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
+
+
+#: Options of `numba.njit` for a kernel, for a function that only kernels call, and for one of
+#: those that counts no references to arrays.
+CALLED_BY_PYTHON = {"no_cfunc_wrapper": True}
+CALLED_BY_KERNELS = {**CALLED_BY_PYTHON, "no_cpython_wrapper": True}
+WITHOUT_ALLOCATION = {**CALLED_BY_KERNELS, "_nrt": False}
+
+
+def ignore_constants(dispatcher: Any) -> None:
+    """Stop Numba from compiling a function again for each constant that a caller passes."""
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda given, named: resolve(tuple(map(unliteral, given)), named)
+
+
+def use_cache(dispatcher: Any, files: Any) -> None:
+    """Keep compiled code in `files`, which has `read(variant)` and `write(variant, code)`."""
+    dispatcher._cache = _Cache(files)
+
+
+class _Cache:
+    """The part of Numba's cache interface that a dispatcher uses."""
+
+    cache_path = None
+
+    def __init__(self, files: Any) -> None:
+        self._files = files
+
+    def load_overload(self, signature: object, context: Any) -> Any:
+        code = self._files.read((str(signature), context.codegen().magic_tuple()))
+        if code is None:
+            return None
+        # Cached code needs only Numba's runtime, which starts much sooner than its compiler.
+        rtsys.initialize(context)
+        return compiler.CompileResult._rebuild(context, *pickle.loads(code))
+
+    def save_overload(self, signature: object, result: Any) -> None:
+        if not result.library.has_dynamic_globals:
+            variant = str(signature), result.target_context.codegen().magic_tuple()
+            self._files.write(variant, serialize.dumps(result._reduce()))
+
+
+def cpu_features(context: Any) -> list[str]:
+    """Those of the CPU that the code is being compiled for, such as `+avx2`."""
+    return list(context.codegen().magic_tuple()[2].split(","))
+
+
+def item_pointer(context: Any, builder: Any, signature: Any, values: Any, count: int) -> Any:
+    """For an intrinsic of (array, index): where `count` items start in the flattened array."""
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    index = context.cast(builder, values[1], signature.args[1], intp)
+    if context.enable_boundscheck:
+        for end in (index, builder.add(index, index.type(count - 1))):
+            cgutils.do_boundscheck(context, builder, end, array.nitems)
+    return builder.gep(array.data, [index], inbounds=True)
+
+
+def call_function(builder: Any, name: str, kind: Any, operands: Any) -> Any:
+    """Call one of LLVM's own functions."""
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)

@@ -1,0 +1,358 @@
+"""A vector of eight floats or eight doubles, in portable LLVM IR.
+
+Kernels use it like a scalar, with its lanes across independent work: frames, segments or bands. A
+plain number beside a vector is broadcast in the vector's precision. Loads and stores index the
+flattened array and are checked only under `NUMBA_BOUNDSCHECK=1`, so buffers must be padded.
+
+A wide vector has sixteen floats, for the long sums of products that AVX-512 does twice as fast.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, Protocol, cast
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
+
+from .numba_internals import call_function, cpu_features, item_pointer
+
+LANES = 8
+
+_INT = ir.IntType(32)
+
+
+class Vector(Protocol):
+    """What annotations call the vector type."""
+
+    def __add__(self, other: Any, /) -> "Vector": ...
+    def __sub__(self, other: Any, /) -> "Vector": ...
+    def __mul__(self, other: Any, /) -> "Vector": ...
+    def __truediv__(self, other: Any, /) -> "Vector": ...
+    def __radd__(self, other: Any, /) -> "Vector": ...
+    def __rsub__(self, other: Any, /) -> "Vector": ...
+    def __rmul__(self, other: Any, /) -> "Vector": ...
+    def __rtruediv__(self, other: Any, /) -> "Vector": ...
+    def __neg__(self) -> "Vector": ...
+
+
+class _VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any, lanes: int = LANES) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"Vector({dtype}, {lanes})")
+
+
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _VectorType) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+register_model(_VectorType)(_VectorModel)
+_FLOATS, _DOUBLES = _VectorType(types.float32), _VectorType(types.float64)
+_WIDE = _VectorType(types.float32, 2 * LANES)
+
+
+def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    return cast(Callable[..., Any], intrinsic(definition))
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
+    return builder.shuffle_vector(
+        first, second, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes)
+    )
+
+
+def _as_vector(context: Any, builder: Any, value: Any, given: Any, vector: _VectorType) -> Any:
+    if given == vector:
+        return value
+    empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
+    scalar = context.cast(builder, value, given, vector.dtype)
+    first = builder.insert_element(empty, scalar, _INT(0))
+    return _shuffle(builder, first, empty, [0] * vector.lanes)
+
+
+def _call_llvm(builder: Any, name: str, *operands: Any) -> Any:
+    vector = operands[0].type
+    signature = ir.FunctionType(vector, [vector] * len(operands))
+    full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    return call_function(builder, full_name, signature, operands)
+
+
+def _common_vector(operands: Any) -> _VectorType | None:
+    """The type of an operation on vectors of one precision and, perhaps, plain numbers."""
+    vectors = {operand for operand in operands if not isinstance(operand, types.Number)}
+    alike = vectors in ({_FLOATS}, {_DOUBLES}, {_WIDE})
+    return cast(_VectorType, vectors.pop()) if alike else None
+
+
+def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return emit(
+            builder, *[_as_vector(context, builder, *p, signature.return_type) for p in pairs]
+        )
+
+    return generate
+
+
+def _typed_lanewise(emit: Callable[..., Any], *operands: Any) -> Any:
+    vector = _common_vector(operands)
+    return (vector(*operands), _lanewise(emit)) if vector else None
+
+
+def _define_operators() -> None:
+    for name in ("add", "sub", "mul", "truediv"):
+        generate = _lanewise(getattr(ir.IRBuilder, "f" + name.removeprefix("true")))
+        for function in (getattr(operator, name), getattr(operator, "i" + name)):
+            type_callable(function)(lambda _: lambda a, b: _common_vector((a, b)))
+            lower_builtin(function, _VectorType, _VectorType)(generate)
+            lower_builtin(function, _VectorType, types.Number)(generate)
+            lower_builtin(function, types.Number, _VectorType)(generate)
+    type_callable(operator.neg)(lambda _: lambda a: _common_vector((a,)))
+    lower_builtin(operator.neg, _VectorType)(_lanewise(ir.IRBuilder.fneg))
+
+
+_define_operators()
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
+    """A pointer to a vector, at an index that counts the array's items."""
+    pointer = item_pointer(context, builder, signature, values, vector.lanes)
+    return builder.bitcast(pointer, context.get_value_type(vector).as_pointer())
+
+
+def _is_contiguous(array: Any) -> bool:
+    return isinstance(array, types.Array) and array.layout == "C"
+
+
+def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    pointer = _address(context, builder, signature, values, signature.return_type)
+    return builder.load(pointer, align=1)
+
+
+def _load(_: Any, array: Any, index: Any) -> Any:
+    return (_VectorType(array.dtype)(array, index), _emit_load) if _is_contiguous(array) else None
+
+
+def _load_wide(_: Any, array: Any, index: Any) -> Any:
+    fits = _is_contiguous(array) and array.dtype == _WIDE.dtype
+    return (_WIDE(array, index), _emit_load) if fits else None
+
+
+def _store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values, vector), align=1)
+
+    fits = _is_contiguous(array) and isinstance(vector, _VectorType) and vector.dtype == array.dtype
+    return (types.none(array, index, vector), generate) if fits else None
+
+
+def _join(_: Any, low: Any, high: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _shuffle(builder, values[0], values[1], list(range(2 * LANES)))
+
+    return _WIDE(_FLOATS, _FLOATS), generate
+
+
+def _halves(_: Any, wide: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = [list(range(first, first + LANES)) for first in (0, LANES)]
+        parts = [_shuffle(builder, values[0], values[0], half) for half in lanes]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(_FLOATS, 2)(_WIDE), generate
+
+
+def _has_wide_registers(_: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.get_constant(types.boolean, "+avx512f" in cpu_features(context))
+
+    return types.boolean(), generate
+
+
+def _read_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(item_pointer(context, builder, signature, values, 1))
+
+
+def _item(_: Any, array: Any, index: Any) -> Any:
+    return (array.dtype(array, index), _read_item) if _is_contiguous(array) else None
+
+
+def _broadcast(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        scalar = _read_item(context, builder, signature, values)
+        return _as_vector(context, builder, scalar, array.dtype, signature.return_type)
+
+    return (_VectorType(array.dtype)(array, index), generate) if _is_contiguous(array) else None
+
+
+def _prefetch(_: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer = builder.inttoptr(values[0], ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
+        operands = [pointer, _INT(0), _INT(2), _INT(1)]  # read, to L2, data
+        call_function(builder, "llvm.prefetch.p0", kind, operands)
+
+    return types.none(types.intp), generate
+
+
+def _splat(_: Any, value: Any) -> Any:
+    return _FLOATS(value), _lanewise(lambda _, vector: vector)
+
+
+def _lane_numbers(_: Any) -> Any:
+    numbers = ir.Constant(ir.VectorType(ir.FloatType(), LANES), list(map(float, range(LANES))))
+    return _FLOATS(), lambda *_: numbers
+
+
+def _widen(_: Any, vector: Any) -> Any:
+    doubles = ir.VectorType(ir.DoubleType(), LANES)
+    return _DOUBLES(_FLOATS), lambda _, builder, __, values: builder.fpext(values[0], doubles)
+
+
+def _narrow(_: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        floats = context.get_value_type(_FLOATS)
+        if isinstance(vector.dtype, types.Integer):
+            step = ir.Constant(floats, [2.0 ** (1 - vector.dtype.bitwidth)] * LANES)
+            return builder.fmul(builder.sitofp(values[0], floats), step)
+        return values[0] if vector == _FLOATS else builder.fptrunc(values[0], floats)
+
+    return _FLOATS(vector), generate
+
+
+def _sqrt(_: Any, vector: Any) -> Any:
+    return _typed_lanewise(lambda builder, v: _call_llvm(builder, "sqrt", v), vector)
+
+
+def _absolute(_: Any, vector: Any) -> Any:
+    return _typed_lanewise(lambda builder, v: _call_llvm(builder, "fabs", v), vector)
+
+
+def _where_greater(_: Any, left: Any, right: Any, chosen: Any, otherwise: Any) -> Any:
+    def emit(builder: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", a, b), yes, no)
+
+    return _typed_lanewise(emit, left, right, chosen, otherwise)
+
+
+def _emit_minimum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+def _emit_maximum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+def _minimum(_: Any, first: Any, second: Any) -> Any:
+    return _typed_lanewise(_emit_minimum, first, second)
+
+
+def _maximum(_: Any, first: Any, second: Any) -> Any:
+    return _typed_lanewise(_emit_maximum, first, second)
+
+
+def _across_lanes(emit: Callable[..., Any], vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        value = values[0]
+        for distance in (4, 2, 1):
+            partners = [lane ^ distance for lane in range(LANES)]
+            value = emit(builder, value, _shuffle(builder, value, value, partners))
+        return builder.extract_element(value, _INT(0))
+
+    return vector.dtype(vector), generate
+
+
+def _total(_: Any, vector: Any) -> Any:
+    return _across_lanes(ir.IRBuilder.fadd, vector)
+
+
+def _greatest(_: Any, vector: Any) -> Any:
+    return _across_lanes(_emit_maximum, vector)
+
+
+def _transpose(_: Any, rows: Any) -> Any:
+    # Three rounds of swaps between pairs of rows, each of which is one x86 or Arm instruction.
+    rounds = (
+        (4, [0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]),
+        (1, [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
+        (2, [0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]),
+    )
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vectors = [builder.extract_value(values[0], row) for row in range(LANES)]
+        for distance, low, high in rounds:
+            vectors = [
+                _shuffle(builder, vectors[i & ~distance], vectors[i | distance], lanes)
+                for i in range(LANES)
+                for lanes in [high if i & distance else low]
+            ]
+        return context.make_tuple(builder, rows, [vectors[i] for i in (0, 2, 1, 3, 4, 6, 5, 7)])
+
+    return rows(rows), generate
+
+
+def _split_exponent(_: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        ints = ir.VectorType(_INT, LANES)
+        bits = builder.bitcast(values[0], ints)
+        root_half = ir.Constant(ints, [0x3F3504F3] * LANES)
+        shift = ir.Constant(ints, [23] * LANES)
+        exponent = builder.ashr(builder.sub(bits, root_half), shift)
+        fraction = builder.bitcast(builder.sub(bits, builder.shl(exponent, shift)), values[0].type)
+        parts = [fraction, builder.sitofp(exponent, values[0].type)]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(_FLOATS, 2)(_FLOATS), generate
+
+
+def _power_of_two(_: Any, vector: Any) -> Any:
+    def emit(builder: Any, exponent: Any) -> Any:
+        ints = ir.VectorType(_INT, LANES)
+        biased = builder.add(builder.fptosi(exponent, ints), ir.Constant(ints, [127] * LANES))
+        return builder.bitcast(builder.shl(biased, ir.Constant(ints, [23] * LANES)), exponent.type)
+
+    return _FLOATS(_FLOATS), _lanewise(emit)
+
+
+#: Eight consecutive items of an array, in the array's type.
+load: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_load)
+store: Callable[[NDArray[Any], Any, Vector], None] = _intrinsic(_store)
+#: A wide vector is one register with AVX-512, and elsewhere compiles as its two halves would.
+load_wide: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_load_wide)
+join: Callable[[Vector, Vector], Vector] = _intrinsic(_join)
+halves: Callable[[Vector], tuple[Vector, Vector]] = _intrinsic(_halves)
+#: Whether the code is being compiled for AVX-512, whose 32 registers hold many more sums.
+has_wide_registers: Callable[[], bool] = _intrinsic(_has_wide_registers)
+#: One item of an array. Unlike `array[i]`, it spends nothing on negative indices.
+item: Callable[[NDArray[Any], Any], Any] = _intrinsic(_item)
+#: The same in every lane.
+broadcast: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_broadcast)
+#: Ask for the cache line at an address ahead of its use. Any address is safe.
+prefetch: Callable[[int], None] = _intrinsic(_prefetch)
+#: A number in every lane, as floats.
+splat: Callable[[Any], Vector] = _intrinsic(_splat)
+#: 0 to 7, as floats.
+lane_numbers: Callable[[], Vector] = _intrinsic(_lane_numbers)
+#: Floats to doubles.
+widen: Callable[[Vector], Vector] = _intrinsic(_widen)
+#: Doubles to floats, or integers just loaded to floats with a full scale of 1.
+narrow: Callable[[Vector], Vector] = _intrinsic(_narrow)
+sqrt: Callable[[Vector], Vector] = _intrinsic(_sqrt)
+absolute: Callable[[Vector], Vector] = _intrinsic(_absolute)
+#: Both give their second operand where either is NaN.
+minimum: Callable[[Any, Any], Vector] = _intrinsic(_minimum)
+maximum: Callable[[Any, Any], Vector] = _intrinsic(_maximum)
+#: `chosen if left > right else otherwise`, in each lane.
+where_greater: Callable[[Any, Any, Any, Any], Vector] = _intrinsic(_where_greater)
+#: The sum and the largest of the lanes.
+total: Callable[[Vector], float] = _intrinsic(_total)
+greatest: Callable[[Vector], float] = _intrinsic(_greatest)
+#: The columns of a tuple of eight vectors.
+transpose: Callable[[tuple[Vector, ...]], tuple[Vector, ...]] = _intrinsic(_transpose)
+#: A positive float as (fraction, exponent), with the fraction between sqrt(1/2) and sqrt(2).
+split_exponent: Callable[[Vector], tuple[Vector, Vector]] = _intrinsic(_split_exponent)
+#: 2 to a whole power from -126 to 127. The power -127 gives 0.
+power_of_two: Callable[[Vector], Vector] = _intrinsic(_power_of_two)
