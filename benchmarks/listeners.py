@@ -17,14 +17,16 @@ import pandas
 import soundfile
 from PIL import Image
 
-from fastsimi import METRICS
+import fastsimi
 from fastsimi.evaluation import evaluate, threshold_shift
 from fastsimi.plots.figure import new_figure, save_figure
+from fastsimi.scoring.metric import Takes
 from tests.speech import DATA
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE = DOCS / "listener-study.md"
 KJEMS, JORGENSEN = DATA / "listeners" / "kjems", DATA / "listeners" / "jorgensen"
+METRICS = [name for name, metric in fastsimi.METRICS.items() if Takes.PAIR in metric.takes]
 SCORE = f"--no-align --keep noise,snr_db,processing \\\n    -m {','.join(METRICS)}"
 
 KJEMS_COMMANDS = f"""\

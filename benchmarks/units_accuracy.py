@@ -15,7 +15,7 @@ from scipy.signal import butter, resample_poly, sosfiltfilt
 
 import fastsimi
 from fastsimi import stimuli
-from fastsimi.twin.scorer import as_model
+from fastsimi.scorers.blind import as_model
 from fastsimi.twin.units.clips.enhancers import enhanced
 from tests.speech import DATA, read
 

@@ -1,8 +1,8 @@
 """For pystoi's users: change `from pystoi import stoi` to `from fastsimi.compat import stoi`."""
 
 from .kernels.runtime.arrays import Doubles
-from .metrics.bare import bare_scores
-from .metrics.registry import METRICS
+from .metrics.stoi import ESTOI, STOI
+from .scoring.batches import scores_of
 from .signals.arguments import Audio
 
 __all__ = ["stoi"]
@@ -14,4 +14,4 @@ def stoi(x: Audio, y: Audio, fs_sig: int, extended: bool = False) -> float | Dou
     The signature is pystoi's and the rules for awkward input are fastsimi's: a clip that is too
     short gives NaN and a warning rather than 1e-5, and a silent `y` gives 0.
     """
-    return bare_scores(METRICS["estoi" if extended else "stoi"], (x, y, fs_sig))
+    return scores_of(ESTOI if extended else STOI, x, y, fs_sig)

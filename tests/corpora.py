@@ -9,6 +9,8 @@ import soundfile
 
 import fastsimi
 from fastsimi.corpus import score_corpus
+from fastsimi.scoring.recordings import Utterance, chunks_of
+from fastsimi.scoring.results import Results
 from tests.speech import synthetic_pair
 
 FS = 16000
@@ -67,3 +69,11 @@ def outcomes(corpus, **options):
 
 def expected(keys=KEYS):
     return [(key, stoi(own)) for key, own in zip(keys, KEYS, strict=True)]
+
+
+def row_of(scorer, *signals, transcript=None):
+    """The row of a (clean, degraded) pair of `Signal`s, or of one."""
+    results = Results(1, scorer.columns)
+    utterance = Utterance(signals[-1:], signals[:-1], transcript)
+    scorer(*chunks_of({0: utterance}, results))
+    return {name: column[0] for name, column in results.columns().items()}

@@ -31,8 +31,7 @@ def skip_without_extras(code):
 def modules_with_examples():
     for found in pkgutil.walk_packages(fastsimi.__path__, "fastsimi."):
         source = Path(found.module_finder.find_spec(found.name).origin).read_text("utf-8")
-        # The template of a docstring is tested in the modules that fill it in.
-        if "= bare_call(" in source or (">>> " in source and "def bare_call(" not in source):
+        if ">>> " in source:
             yield found.name
 
 

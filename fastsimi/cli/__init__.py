@@ -12,6 +12,7 @@ from .bench import bench
 from .blind import blind
 from .demo import demo
 from .evaluate import evaluate
+from .flags import with_flags
 from .merge import merge
 from .metrics import metrics
 from .mix import mix
@@ -34,7 +35,8 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # Click ends quietly when the reader has gone.
         except (InputError, OSError) as error:
-            raise _UserMistake(str(error)) from error
+            command = self.commands.get(ctx.invoked_subcommand or "", self)
+            raise _UserMistake(with_flags(str(error), command)) from error
         except click.UsageError as error:
             message = error.format_message()
             if "extra argument" in message:  # As when the shell has expanded a wildcard.

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..errors import InputError
-from .corpus_options import corpus_options
+from .corpus_options import corpus_options, set_option
 from .options import INPUT_FILE
 from .scoring import run_corpus
 
@@ -30,6 +30,7 @@ from .scoring import run_corpus
     metavar="SECONDS",
     help="A row for each stretch of this length, with its recording, start_s and end_s.",
 )
+@set_option
 @corpus_options
 def blind(
     audio: tuple[str, ...],
@@ -38,7 +39,8 @@ def blind(
     text_column: str | None,
     metrics: tuple[str, ...],
     window: float | None,
-    **options: Any,
+    options: dict[str, dict[str, str]],
+    **run: Any,
 ) -> None:
     """Score speech that has no clean reference.
 
@@ -61,9 +63,9 @@ def blind(
     """
     from ..corpus import Corpus, find_recordings, in_windows
     from ..corpus.workflows.windows import WINDOW_COLUMNS
-    from ..twin.scorer import BlindScorer
+    from ..scorers.blind import BlindScorer
 
-    scorer = BlindScorer(model, ",".join(metrics) or None)
+    scorer = BlindScorer(model, ",".join(metrics) or None, options)
     if text or text_column:
         scorer.check_takes_transcripts()
         if window is not None:
@@ -75,4 +77,4 @@ def blind(
         corpus = find_recordings(audio, text=text, text_column=text_column, keep=keep, **source)
         return corpus if window is None else in_windows(corpus, window)
 
-    run_corpus(find, scorer, **options)
+    run_corpus(find, scorer, **run)

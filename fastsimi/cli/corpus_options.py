@@ -38,6 +38,27 @@ def _names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> li
     return split_names(",".join(values))
 
 
+def _settings(
+    _: click.Context, __: click.Parameter, values: tuple[str, ...]
+) -> dict[str, dict[str, str]]:
+    options: dict[str, dict[str, str]] = {}
+    for setting in values:
+        if not (found := re.fullmatch(r"\s*(\w+)\.([\w-]+)\s*=(.*)", setting)):
+            raise click.BadParameter(
+                f"{setting!r} is not METRIC.OPTION=VALUE, as in simi.alpha=0.9"
+            )
+        options.setdefault(found[1].lower(), {})[found[2]] = found[3].strip()
+    return options
+
+
+set_option = click.option(
+    "--set",
+    "options",
+    multiple=True,
+    callback=_settings,
+    metavar="METRIC.OPTION=VALUE",
+    help="A metric's option. A manifest's column named METRIC.OPTION sets it row by row.",
+)
 channel_option = click.option(
     "--channel",
     default="0",

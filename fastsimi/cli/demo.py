@@ -19,7 +19,7 @@ def demo() -> None:
     click.echo("Six synthetic sentences in speech-shaped noise. The first run compiles the engine.")
     from ..corpus import find_pairs, find_recordings, score_corpus
     from ..io.screen import aligned
-    from ..twin.scorer import BlindScorer
+    from ..scorers.blind import BlindScorer
 
     with TemporaryDirectory() as noisy:
         clean = _write_mixtures(Path(noisy))

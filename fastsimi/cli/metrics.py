@@ -1,22 +1,19 @@
 """`fastsimi metrics`"""
 
+import dataclasses
+from typing import TYPE_CHECKING
+
 import click
 
-
-def _entry(name: str, summary: str, span: tuple[float, float], needs: str, checked: str) -> str:
-    return (
-        f"{name:<12}{summary}\n"
-        f"  range            {span[0]:g} to {span[1]:g}\n"
-        f"  needs            {needs}\n"
-        f"  checked against  {checked}\n"
-    )
+if TYPE_CHECKING:
+    from ..scoring.metric import Metric
 
 
 @click.command()
 def metrics() -> None:
-    """List each metric: its range, its needs and what it was checked against.
+    """List each metric: its range, its options, its needs and what it was checked against.
 
-    Higher is more intelligible for all of them. Choose among them with -m.
+    Choose among them with -m, and set their options with --set.
 
     \b
     Example:
@@ -24,31 +21,26 @@ def metrics() -> None:
       fastsimi score clean/ enhanced/ -m stoi,csii_mid,ncm
     """
     from ..metrics.registry import METRICS
-    from ..twin.common.compare import TWIN_METRICS
+    from ..scoring.metric import Takes
 
     lines = ["For `fastsimi score`, which compares with the clean signal:\n"]
-    for metric in METRICS.values():
-        span, needs = (metric.low, metric.high), f"a clean signal with {metric.needs}"
-        lines.append(_entry(metric.name, metric.summary, span, needs, metric.checked_against))
+    lines += [_entry(m, "a clean signal with ") for m in METRICS.values() if Takes.PAIR in m.takes]
     lines.append("For `fastsimi blind`, which needs no clean signal:\n")
-    for name in TWIN_METRICS:
-        metric = METRICS[name.removeprefix("thmm_")]
-        lines.append(
-            _entry(
-                name,
-                f"{metric.name.upper()} against the speech that a twin HMM synthesises",
-                (metric.low, metric.high),
-                f"a twin HMM, and {metric.needs}",
-                "hmmlearn, for the HMM's arithmetic only; not its authors' code",
-            )
-        )
-    lines.append(
-        _entry(
-            "blind_stoi",
-            "An estimate of true STOI, calibrated from a twin HMM's evidence",
-            (0, 1),
-            "the built-in model, or one trained without transcripts",
-            "stoi, on speech held out from training",
-        )
-    )
+    lines += [_entry(m, "") for m in METRICS.values() if Takes.PAIR not in m.takes]
     click.echo("\n".join(lines), nl=False)
+
+
+def _entry(metric: "Metric", subject: str) -> str:
+    better = "higher" if metric.higher_is_better else "lower"
+    defaults = dataclasses.asdict(metric.options()) if metric.options else {}
+    facts = {
+        "range": f"{metric.low:g} to {metric.high:g}; {better} is better; "
+        f"silence scores {metric.silent:g}",
+        "gain": "matters" * metric.gain_matters,
+        "options": ", ".join(f"{name}={value}" for name, value in defaults.items()),
+        "further columns": ", ".join(metric.outputs),
+        "needs": subject + metric.needs,
+        "checked against": metric.checked_against,
+    }
+    lines = [f"  {label:<17}{text}\n" for label, text in facts.items() if text]
+    return f"{metric.name:<12}{metric.summary}\n" + "".join(lines)

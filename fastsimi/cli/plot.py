@@ -36,18 +36,17 @@ def plot(
     """
     from ..corpus.reading import load
     from ..io.audio.clips import Clip
-    from ..metrics.simi import Simi
+    from ..metrics.simi import SimiOptions, detail_of
     from ..plots.figure import picture_format, save_figure
     from ..plots.utterance import plot_simi
-    from ..signals.frames import RATE
-    from ..signals.pairs import prepare
+    from ..scoring.checks import usable_pair
 
     check_outputs(output, overwrite=overwrite)
     picture_format(output)
     try:
         x, y = (load(Clip(path), channel).signal for path in (clean, degraded))
-        pair, delay, _ = prepare(x, y, RATE, align, length)
-        detail = Simi().detail(pair)
+        pair, delay = usable_pair(x, y, align, length)
+        detail = detail_of(pair, SimiOptions())
     except Unscorable as failure:
         raise InputError(f"nothing to plot ({failure.status}): {failure.reason}") from None
     save_figure(plot_simi(detail), output)

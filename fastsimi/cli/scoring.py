@@ -12,6 +12,7 @@ import click
 
 from ..errors import InputError
 from ..io.tables.columns import split_names
+from .flags import with_flags
 from .terminal import progress_bar, row_printer
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def run_corpus(
 ) -> NoReturn:
     """Score `find(keep=..., **source)` under the options of `corpus_options`."""
     from ..corpus import Workers, score_corpus
-    from ..corpus.run.job import row_columns
+    from ..corpus.rows import row_columns
 
     if mapping:
         from ..evaluation.mapping import MappedScorer, WordsMapping
@@ -82,14 +83,14 @@ def run_corpus(
 
 def report(summary: "Summary", *, rows_on_stdout: bool) -> NoReturn:
     """Print the summary, apart from the rows, and exit."""
-    click.echo(str(summary), err=rows_on_stdout)
+    click.echo(with_flags(str(summary)), err=rows_on_stdout)
     sys.exit(FAILED_ROWS if summary.failed else 0)
 
 
 def _destination(output: str | None, corpus: "Corpus", scorer: "Scorer") -> Any:
     if output:
         return None if output == os.devnull else output
-    return row_printer(corpus, scorer.metrics) if sys.stdout.isatty() else sys.stdout.buffer
+    return row_printer(corpus, scorer.ranges) if sys.stdout.isatty() else sys.stdout.buffer
 
 
 def _connect(address: str) -> Any:

@@ -1,6 +1,6 @@
 """Scoring corpora: find the items, run a scorer over them, and keep a row for each."""
 
-from ..metrics.pair_scorer import PairScorer
+from ..scorers.pairs import PairScorer
 from .items import Corpus, Item
 from .reading import Reader
 from .run.merge import merge_parts

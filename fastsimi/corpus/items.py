@@ -5,8 +5,9 @@ import json
 import zlib
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby, islice, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,9 @@ import numpy as np
 from ..errors import InputError
 
 _BLOCK = 128  # Items. So few that they are gone before the garbage collector looks at them.
+# The fingerprints of stored runs hold this many fields after the recordings. Any later field is
+# left out where no item uses it, so that those runs can be resumed.
+_FIRST_FIELDS = 3
 _encode = json.JSONEncoder(default=str, check_circular=False, separators=(",", ":")).encode
 
 
@@ -39,7 +43,11 @@ _NO_RECORDING = (None,) * len(Recording._fields)
 
 
 class Item(NamedTuple):
-    """One row to be. `problem` is the status and reason of an item that is known to fail."""
+    """One recording to score, with its key and its clean reference.
+
+    `problem` is the status and reason of an item that is known to fail. `options` are its own, by
+    names such as `simi.alpha`.
+    """
 
     key: str
     degraded: Recording | None
@@ -47,6 +55,7 @@ class Item(NamedTuple):
     transcript: str | None = None
     kept: Sequence[Any] = ()
     problem: tuple[str, str] | None = None
+    options: Mapping[str, object] | None = None
 
 
 def bad_line(path: str, line: int, problem: str, key: str = "") -> Item:
@@ -87,6 +96,8 @@ class Corpus:
             for column, seen in enumerate(types):
                 seen.update(_cell_type(item.kept[column]) for item in block)
             rest = [column if any(column) else column[:1] for column in rest]
+            while len(rest) > _FIRST_FIELDS and not any(rest[-1]):
+                rest.pop()
             text = _encode([keys, _as_columns(degraded), _as_columns(clean), *rest]).encode()
             digest.update(text)
             self._blocks.append(zlib.compress(text, 1))
@@ -98,6 +109,7 @@ class Corpus:
                 cause = "keys must differ, and a file's extension is no part of its key"
                 raise InputError(f"{name} holds the key {twice[0]!r} twice: {cause}")
         self._count, self._shared = len(key_hashes), _repeated(clean_hashes)
+        self._sharing = np.isin(clean_hashes, np.fromiter(self._shared, np.int64))
         self.fingerprint = digest.hexdigest()
         """Equal for equal items in equal order."""
         self.kept = dict(zip(kept, map(_column_type, types), strict=True))
@@ -107,10 +119,12 @@ class Corpus:
         return self._count
 
     def __iter__(self) -> Iterator[Item]:
-        for keys, degraded, clean, *rest in self._unpacked():
-            count = len(keys)
-            sides = _from_columns(degraded, count), _from_columns(clean, count)
-            yield from map(Item._make, _rows([keys, *sides, *rest], count))
+        return chain.from_iterable(map(_unpack, self._blocks))
+
+    def _excerpt(self, positions: Sequence[int]) -> "Excerpt":
+        chosen = np.asarray(positions)
+        blocks = {number: self._blocks[number] for number in set((chosen // _BLOCK).tolist())}
+        return Excerpt(positions, blocks, self._sharing[chosen].tobytes())
 
     def shares_clean(self, item: Item) -> bool:
         """Whether this item's clean recording serves others too."""
@@ -128,10 +142,28 @@ class Corpus:
         return sorted(sorted(range(len(keys)), key=keys.__getitem__)[number - 1 :: count])
 
     def _keys(self) -> Iterator[str]:
-        return (key for block in self._unpacked() for key in block[0])
+        return (key for block in self._blocks for key in json.loads(zlib.decompress(block))[0])
 
-    def _unpacked(self) -> Iterator[list[Any]]:
-        return (json.loads(zlib.decompress(block)) for block in self._blocks)
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Some items of a corpus, which stay packed until they reach the worker that scores them."""
+
+    positions: Sequence[int]
+    _blocks: dict[int, bytes]
+    #: For each item, whether its clean recording serves others too.
+    sharing: bytes
+
+    def __iter__(self) -> Iterator[Item]:
+        for number, positions in groupby(self.positions, lambda position: position // _BLOCK):
+            items = _unpack(self._blocks[number])
+            yield from (items[position % _BLOCK] for position in positions)
+
+
+def _unpack(block: bytes) -> list[Item]:
+    keys, degraded, clean, *rest = json.loads(zlib.decompress(block))
+    sides = _from_columns(degraded, len(keys)), _from_columns(clean, len(keys))
+    return list(starmap(Item, _rows([keys, *sides, *rest], len(keys))))
 
 
 def _repeated(hashes: Sequence[int]) -> set[int]:

@@ -12,9 +12,9 @@ from ..errors import InputError, Unscorable
 from ..io.audio.clips import Clip, open_audio
 from ..io.audio.decoder import Channel
 from ..io.tables.parquet import parquet_cells
-from ..scoring.scorer import Scorer
 from ..signals.frames import RATE
-from ..signals.signal import MAX_RATE, MAX_SECONDS, MIN_RATE, Signal
+from ..signals.limits import MAX_RATE, MAX_SECONDS, MIN_RATE
+from ..signals.signal import Signal
 from ..signals.streamed import StreamedSignal
 from .items import Item, Recording
 from .sources.tars import packed_members
@@ -75,11 +75,6 @@ def load(
 
 def _too_long(lasts: str, longest: float) -> Unscorable:
     return Unscorable("too_long", f"the limit is {longest:g} s, and it lasts {lasts}: cut it up")
-
-
-def longest_for(scorer: Scorer) -> float:
-    """The seconds that a scorer takes. Only some have a limit of their own."""
-    return getattr(scorer, "longest", MAX_SECONDS)
 
 
 class Found(NamedTuple):

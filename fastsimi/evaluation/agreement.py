@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
-from ..odds import from_log_odds
 from .logistic import Values
 
 Counts: TypeAlias = NDArray[np.int32]
@@ -23,7 +23,7 @@ class Agreement:
         log_odds, y = log_odds[self._points], listeners[self._points]
         x_ranks, y_ranks = _ranks(log_odds), _ranks(y)
         self._ranks = x_ranks, y_ranks, _ranks(x_ranks * len(y) + y_ranks)
-        x = from_log_odds(log_odds)
+        x = expit(log_odds)
         dx, dy = x - np.median(x), y - np.median(y)
         self._terms = np.stack([dx, dy, dx * dy, dx * dx, dy * dy, (x - y) ** 2])
 

@@ -61,7 +61,7 @@ def join(scores: Sheet, listeners: Sheet, on: Sequence[str]) -> Join:
     if not attempts:
         raise InputError(
             f"{scores.path} has the columns {', '.join(scores.columns)} and {listeners.path} has "
-            f"{', '.join(listeners.columns)}: say which to join with --on NAME=NAME"
+            f"{', '.join(listeners.columns)}: say which to join with `on`, as NAME=NAME"
         )
     joins = (_join_on(scores, listeners, pairs) for pairs in attempts)
     first = next(joins)
@@ -69,7 +69,7 @@ def join(scores: Sheet, listeners: Sheet, on: Sequence[str]) -> Join:
     if found is None:
         raise InputError(
             f"no row has a partner on {first}: {scores.path} has {examples(first.scores, 3)}, but "
-            f"{listeners.path} has {examples(first.listeners, 3)}. Choose columns with --on"
+            f"{listeners.path} has {examples(first.listeners, 3)}. Choose columns with `on`"
         )
     if (key := scores.find("key")) and found.score_columns == [key]:
         for rows in map(found.scores.__getitem__, found.shared):
@@ -85,7 +85,7 @@ def check_conditions(scores: Sheet, joined: Join, by: Sequence[str]) -> None:
         if any(len({cells[row] for row in joined.scores[key]}) > 1 for key in joined.shared):
             raise InputError(
                 f"the tables join on {joined}, which does not tell one {column} from another: "
-                "name all the columns to join with --on, each as SCORES_NAME=LISTENERS_NAME"
+                "name all the columns to join with `on`, each as SCORES_NAME=LISTENERS_NAME"
             )
 
 

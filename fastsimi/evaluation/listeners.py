@@ -22,7 +22,7 @@ _NOT_RESULTS = re.compile(
     r"(listener|subject|participant|trial|session|block|age|snr|snr.?db|id|n)(.?id)?", re.IGNORECASE
 )
 _MOST_WORDS = 20  # Scores that stay below this look more like counts than like percentages.
-_SAY_SCALE = "say what a perfect score is with --out-of (1, 100, a number of words or a column)"
+_SAY_SCALE = "say what a perfect score is with `out_of` (1, 100, a number of words or a column)"
 
 
 class Results(NamedTuple):
@@ -61,7 +61,7 @@ def read_results(
     values = sheet.numbers(column, rows, texts=texts, whole=thousands)
 
     if scale and not 0 < float(scale) < math.inf:
-        raise InputError(f"--out-of must be a positive number or a column, not {out_of}")
+        raise InputError(f"`out_of` must be a positive number or a column, not {out_of}")
     if totals and not marked.any() and (given or _are_counts(sheet, column, values)):
         reading = f"{column} out of {totals}"
         return _checked(sheet, column, rows, values, weights, weights, reading)
@@ -83,7 +83,7 @@ def _result_column(sheet: Sheet, rows: Sequence[int], taken: Collection[str]) ->
         return candidates[0]
     raise InputError(
         f"{sheet.path}: cannot tell which of {', '.join(candidates or sheet.columns)} holds the "
-        "listeners' scores: name it with --correct"
+        "listeners' scores: name it with `correct`"
     )
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
 
 from ..errors import InputError
-from ..odds import from_log_odds
 
 Values: TypeAlias = NDArray[np.float64]
 
@@ -26,7 +26,7 @@ class Logistic(NamedTuple):
 
     def __call__(self, scores: ArrayLike) -> Values:
         """Fractions of words correct, in the shape of `scores`."""
-        return from_log_odds(self.log_odds(scores))
+        return expit(self.log_odds(scores))
 
     def log_odds(self, scores: ArrayLike) -> Values:
         """The log-odds of a correct word, which keep their order where the curve is flat."""
@@ -93,7 +93,7 @@ def _fit(x: Values, y: Values, start: Values) -> Any:
     design = np.column_stack([x, np.ones_like(x)])
 
     def residuals(line: Values) -> Values:
-        fitted: Values = from_log_odds(line[0] * x + line[1])
+        fitted: Values = expit(line[0] * x + line[1])
         return fitted - y
 
     def jacobian(line: Values) -> Values:
@@ -113,7 +113,7 @@ def _starts(x: Values, y: Values) -> list[Values]:
         midpoints = np.quantile(x, np.linspace(0, 1, 41))
         for steepness in (0.5, 2, 8, 32):
             slopes = np.array([steepness, -steepness])
-            curves = from_log_odds(slopes[:, None, None] * (x - midpoints[:, None]))
+            curves = expit(slopes[:, None, None] * (x - midpoints[:, None]))
             direction, middle = divmod(int(((curves - y) ** 2).sum(axis=2).argmin()), 41)
             starts.append(slopes[direction] * np.array([1, -midpoints[middle]]))
     return starts

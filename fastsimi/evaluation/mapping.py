@@ -7,13 +7,16 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 from ..io.atomic import write_atomically
 from ..io.tables.columns import find_column, require_column
-from ..scoring.scorer import Scorer
 from .logistic import Logistic
+
+if TYPE_CHECKING:  # Fitting and applying a mapping need no Numba.
+    from ..scoring.chunk import Chunk
+    from ..scoring.scorer import Needs, Scorer
 
 WORDS_SUFFIX = "_words_correct"
 
@@ -61,7 +64,7 @@ class WordsMapping:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "WordsMapping":
-        """Read a file that `save` or `fastsimi evaluate --save-mapping` wrote."""
+        """Read a file that `save` or `fastsimi evaluate` wrote."""
         with Path(path).open("rb") as file:
             try:
                 contents = json.loads(file.read(_MAX_BYTES), parse_int=float)
@@ -72,7 +75,7 @@ class WordsMapping:
         if not isinstance(contents, dict) or contents.get("format") != _FORMAT:
             raise InputError(
                 f"{path} is not a mapping, or is damaged: "
-                "make one with `fastsimi evaluate --save-mapping`"
+                "save one from `fastsimi evaluate`, or with `WordsMapping.save`"
             )
         version, curves = contents.get("version"), contents.get("curves")
         if isinstance(version, float) and version > _VERSION:
@@ -93,7 +96,7 @@ def _curve(path: str | os.PathLike[str], name: str, entry: object) -> Logistic:
 class MappedScorer:
     """A scorer of pairs or of single recordings whose rows also hold predicted words correct."""
 
-    scorer: Scorer
+    scorer: "Scorer"
     mapping: WordsMapping
 
     def __post_init__(self) -> None:
@@ -101,17 +104,12 @@ class MappedScorer:
 
     @cached_property
     def _curves(self) -> dict[str, Logistic]:
-        covered = self.mapping.covered(self.scorer.metrics)
+        covered = self.mapping.covered(self.scorer.ranges)
         return {name: self.mapping.curve(name) for name in covered}
 
     @property
-    def longest(self) -> float:
-        """The scorer's limit in seconds. It is missing where the scorer has none."""
-        return self.scorer.longest  # type: ignore[attr-defined,no-any-return]
-
-    @property
-    def paired(self) -> bool:
-        return self.scorer.paired
+    def needs(self) -> "Needs":
+        return self.scorer.needs
 
     @property
     def columns(self) -> dict[str, type]:
@@ -124,9 +122,8 @@ class MappedScorer:
         return columns
 
     @property
-    def metrics(self) -> tuple[str, ...]:
-        """The columns that a summary averages."""
-        return (*self.scorer.metrics, *(name + WORDS_SUFFIX for name in self._curves))
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        return {**self.scorer.ranges, **{name + WORDS_SUFFIX: (0.0, 1.0) for name in self._curves}}
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -134,8 +131,8 @@ class MappedScorer:
         curves = {name: list(curve) for name, curve in self._curves.items()}
         return {**self.scorer.settings, "mapping": curves}
 
-    def __call__(self, *item: Any, **options: Any) -> dict[str, float | str]:
-        row = self.scorer(*item, **options)
+    def __call__(self, chunk: "Chunk") -> None:
+        self.scorer(chunk)
+        results, rows = chunk.results, chunk.rows
         for name, curve in self._curves.items():
-            row[name + WORDS_SUFFIX] = float(curve(row[name]))
-        return row
+            results.put(name + WORDS_SUFFIX, rows, curve(results.values[name][rows]))

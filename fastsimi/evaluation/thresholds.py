@@ -83,7 +83,7 @@ def predict_thresholds(
     if snr is None:
         raise InputError(
             f"{sheet.path} has no column snr_db: carry it over from the manifest when you score, "
-            "or name the column of SNRs with --snr"
+            "or name the column of SNRs with `snr`"
         )
     groups = [sheet.require(name) for name in by] or map(sheet.find, ("noise", "processing"))
     columns = [labels(sheet.cells[name]) for name in groups if name]

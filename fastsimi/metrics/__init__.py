@@ -1,1 +1,1 @@
-"""Metrics that compare a degraded signal with its clean reference. `table` lists them."""
+"""A module for each family of metrics, with its `ENTRIES` and its public functions."""

@@ -2,20 +2,27 @@
 
 import functools
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..errors import Unscorable
 from ..kernels.dsp.spectra import plan_bands, plan_real_fft
-from ..kernels.metrics.csii import Analysis, coherence_index, quarter_hop_energies
+from ..kernels.metrics.csii import FEWEST_FRAMES, CsiiPlan, csii_scores, frame_levels
 from ..kernels.runtime.arrays import Doubles
+from ..kernels.runtime.ragged import Ragged
+from ..scoring.batches import scores_of
+from ..scoring.checks import LengthRule
+from ..scoring.chunk import Chunk, Failure
+from ..scoring.metric import Metric, Scores, Takes
+from ..signals.arguments import Audio
 from ..signals.frames import open_hann
-from ..signals.pairs import Pair
-from ..signals.signal import Signal
+from ..signals.limits import Rates
+from ..signals.signal import Signals
 from .importance import CENTRES, IMPORTANCE, WIDTHS
-from .rates import at_lower_rate
 
+_KEPT_POWERS = 1 << 24
 # Where a band's skirt is 140 dB down, it weighs less than the rounding of a float32 spectrum.
 _FAINTEST_WEIGHT = 1e-14
 
@@ -28,7 +35,7 @@ class _Level(NamedTuple):
     high: float
 
 
-_HIGH, _MID, _LOW = _Level("high", 1, math.inf), _Level("mid", 0.1, 1), _Level("low", 0, 0.1)
+_HIGH, _MID, _LOW = _Level("high", 1.0, math.inf), _Level("mid", 0.1, 1.0), _Level("low", 0.0, 0.1)
 
 
 def _frame_width(fs: int) -> int:
@@ -36,59 +43,169 @@ def _frame_width(fs: int) -> int:
 
 
 @functools.lru_cache(maxsize=8)
-def _plan(fs: int) -> Analysis:
+def _plan(fs: int) -> CsiiPlan:
     width = _frame_width(fs)
     size = 2 << (width - 1).bit_length()
     centres = CENTRES[: len(WIDTHS), None]
     distances = 4 * np.abs(np.arange(size // 2) * fs / size - centres) / WIDTHS[:, None]
     shapes = (1 + distances) * np.exp(-distances)
     shapes[shapes < _FAINTEST_WEIGHT] = 0
-    return Analysis(
+    return CsiiPlan(
         hop=width // 4,
         fft=plan_real_fft(open_hann(width), size),
         bands=plan_bands(shapes),
         importance=IMPORTANCE[: len(WIDTHS)].astype(np.float32),
         bins=int(np.flatnonzero(shapes.any(axis=0))[-1]) + 1,
+        kept_powers=_KEPT_POWERS,
     )
 
 
-def _clean_levels(clean: Signal) -> Doubles:
-    energies, mean = quarter_hop_energies(clean.at(clean.fs), _frame_width(clean.fs))
-    return energies / mean
+def _clean_levels(clean: Signals) -> Ragged:
+    return Ragged(*frame_levels(clean.at(clean.fs).table, _frame_width(clean.fs), True))
 
 
-def _degraded_energies(pair: Pair) -> Doubles:
-    return quarter_hop_energies(pair.degraded_at(pair.clean.fs), _frame_width(pair.clean.fs))[0]
+def _degraded(pairs: Chunk) -> tuple[Ragged, Ragged]:
+    """The samples, and their frames' energies."""
+    samples = pairs.at(pairs.clean.fs)[1]
+    return samples, Ragged(*frame_levels(samples.table, _frame_width(pairs.clean.fs), False))
 
 
-def _indices(pair: Pair, level: _Level) -> tuple[float, float]:
-    pair = at_lower_rate(pair)
-    levels, energies = pair.clean.derived(_clean_levels), pair.derived(_degraded_energies)
-    chosen = (level.low <= levels) & (levels < level.high)
-    frames = np.flatnonzero(chosen & (levels + energies > 0) if level is _LOW else chosen)
-    if len(frames) < 2:
-        reason = f"CSII needs 2 frames of {level.name} level, and there are {len(frames)}"
-        raise Unscorable("too_short", reason)
-    fs = pair.clean.fs
-    clean, degraded = pair.clean.at(fs), pair.degraded_at(fs)
-    return coherence_index(clean, degraded, energies, frames, _plan(fs), level is _MID)
+def _indices(pairs: Chunk, level: _Level) -> tuple[Doubles, Failure]:
+    """The (2, pairs) indices, with bands weighted by their importance and by their amplitude."""
+    fs, (degraded, energies) = pairs.clean.fs, pairs.derived(_degraded)
+    signals = pairs.clean.at(fs), degraded
+    levels = pairs.clean.derived(_clean_levels), energies
+    tables = (signals[0].table, signals[1].table), (levels[0].table, levels[1].table)
+    indices, counts = csii_scores(*tables, (level.low, level.high), _plan(fs), level is _MID)
+    reason = f"CSII needs {FEWEST_FRAMES} frames of {level.name} level, and there are {{}}"
+    return indices, Failure(counts < FEWEST_FRAMES, "too_short", reason, (counts,))
 
 
-def _mid_indices(pair: Pair) -> tuple[float, float]:
-    return _indices(pair, _MID)
+def _compute(level: _Level, by_amplitude: bool, pairs: Chunk, _: None) -> Scores:
+    indices, too_short = pairs.at_lower_rate().derived(_indices, level)
+    return Scores(indices[int(by_amplitude)], [too_short])
 
 
-def csii_high(pair: Pair) -> float:
-    return _indices(pair, _HIGH)[0]
+CSII_HIGH = Metric(
+    name="csii_high",
+    summary="Coherence speech intelligibility index of the loud frames",
+    takes=Takes.PAIR,
+    compute=functools.partial(_compute, _HIGH, False),
+    low=0.0,
+    high=1.0,
+    silent=0.0,
+    gain_matters=False,
+    speed=10_000,
+    needs="2 frames at or above its mean power",
+    checked_against="stored scores of pysepm",
+)
+CSII_MID = replace(
+    CSII_HIGH,
+    name="csii_mid",
+    summary="CSII of the frames 0 to 10 dB below the mean power",
+    compute=functools.partial(_compute, _MID, False),
+    needs="2 frames 0 to 10 dB below its mean power",
+)
+CSII_LOW = replace(
+    CSII_HIGH,
+    name="csii_low",
+    summary="CSII of the quieter frames, pauses included",
+    compute=functools.partial(_compute, _LOW, False),
+    needs="2 frames over 10 dB below its mean power",
+)
+CSII_BIF = replace(
+    CSII_MID,
+    name="csii_bif",
+    summary="Mid-level CSII with bands weighted by the clean spectrum",
+    compute=functools.partial(_compute, _MID, True),
+    checked_against="fastsimi.reference only, not its authors' code",
+)
+ENTRIES = (CSII_HIGH, CSII_MID, CSII_LOW, CSII_BIF)
 
 
-def csii_mid(pair: Pair) -> float:
-    return pair.derived(_mid_indices)[0]
+def csii_high(
+    clean: Audio,
+    degraded: Audio,
+    fs: Rates,
+    *,
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """CSII of the frames at or above the mean power (Kates and Arehart 2005), from 0 to 1.
+
+    The arguments and the result are those of `fastsimi.stoi`.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
+        >>> fastsimi.csii_high(clean, [clean, 0 * clean], 16000).round(3)
+        array([1., 0.])
+    """
+    return scores_of(CSII_HIGH, clean, degraded, fs, lengths, length, threads)
 
 
-def csii_low(pair: Pair) -> float:
-    return _indices(pair, _LOW)[0]
+def csii_mid(
+    clean: Audio,
+    degraded: Audio,
+    fs: Rates,
+    *,
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """CSII of the frames 0 to 10 dB below the mean power (Kates and Arehart 2005), from 0 to 1.
+
+    The arguments and the result are those of `fastsimi.stoi`.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
+        >>> fastsimi.csii_mid(clean, [clean, 0 * clean], 16000).round(3)
+        array([1., 0.])
+    """
+    return scores_of(CSII_MID, clean, degraded, fs, lengths, length, threads)
 
 
-def csii_bif(pair: Pair) -> float:
-    return pair.derived(_mid_indices)[1]
+def csii_low(
+    clean: Audio,
+    degraded: Audio,
+    fs: Rates,
+    *,
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """CSII of the quieter frames, pauses included (Kates and Arehart 2005), from 0 to 1.
+
+    The arguments and the result are those of `fastsimi.stoi`.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
+        >>> fastsimi.csii_low(clean, [clean, 0 * clean], 16000).round(3)
+        array([1., 0.])
+    """
+    return scores_of(CSII_LOW, clean, degraded, fs, lengths, length, threads)
+
+
+def csii_bif(
+    clean: Audio,
+    degraded: Audio,
+    fs: Rates,
+    *,
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """Mid-level CSII, weighted by the clean spectrum (Ma, Hu and Loizou 2009), from 0 to 1.
+
+    The arguments and the result are those of `fastsimi.stoi`.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
+        >>> fastsimi.csii_bif(clean, [clean, 0 * clean], 16000).round(3)
+        array([1., 0.])
+    """
+    return scores_of(CSII_BIF, clean, degraded, fs, lengths, length, threads)

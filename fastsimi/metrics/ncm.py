@@ -3,15 +3,21 @@
 import functools
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..kernels.dsp.hilbert import plan_shifter
-from ..kernels.metrics.ncm import MOMENTS, Filterbank, hilbert_envelopes
-from ..kernels.runtime.arrays import Doubles, Floats
+from ..kernels.metrics.ncm import MOMENTS, Filterbank, hilbert_envelopes, ncm_scores
+from ..kernels.runtime.arrays import Doubles
+from ..kernels.runtime.ragged import Ragged
 from ..kernels.runtime.vector import LANES
-from ..signals.pairs import Pair
-from ..signals.signal import Signal
+from ..scoring.batches import scores_of
+from ..scoring.checks import LengthRule
+from ..scoring.chunk import Chunk
+from ..scoring.metric import Metric, Scores, Takes
+from ..signals.arguments import Audio
+from ..signals.limits import Rates
+from ..signals.signal import Signals
 from .importance import CENTRES, IMPORTANCE
-from .rates import at_lower_rate
 
 BANDS = 20
 ENVELOPE_RATE = 32
@@ -67,30 +73,51 @@ def filterbank(rate: int) -> Filterbank:
     )
 
 
-def envelopes(samples: Floats, rate: int) -> Doubles:
-    """The (BANDS, outputs) envelopes, each on a scale of its own."""
-    groups = hilbert_envelopes(samples, filterbank(rate))
-    return groups.swapaxes(1, 2).astype(np.float64, order="C").reshape(-1, groups.shape[1])[:BANDS]
+def _clean_envelopes(clean: Signals, rate: int) -> Ragged:
+    return hilbert_envelopes(clean.at(rate), filterbank(rate))
 
 
-def _deviations(samples: Floats, rate: int) -> tuple[Doubles, Doubles]:
-    """The envelopes less their means, and each one's sum of squares."""
-    centred = envelopes(samples, rate)
-    centred -= centred.mean(axis=1, keepdims=True)
-    return centred, (centred * centred).sum(axis=1)
+def _compute(pairs: Chunk, _: None) -> Scores:
+    pairs = pairs.at_lower_rate()
+    rate = analysis_rate(pairs.clean.fs)
+    clean = pairs.clean.derived(_clean_envelopes, rate)
+    degraded = hilbert_envelopes(pairs.at(rate)[1], filterbank(rate))
+    return Scores(ncm_scores(clean.table, degraded.table, _weights(rate)))
 
 
-def _analyse_clean(clean: Signal) -> tuple[Doubles, Doubles]:
-    rate = analysis_rate(clean.fs)
-    return _deviations(clean.at(rate), rate)
+NCM = Metric(
+    name="ncm",
+    summary="Normalised covariance of Hilbert envelopes in 20 bands",
+    takes=Takes.PAIR,
+    compute=_compute,
+    low=0.0,
+    high=1.0,
+    silent=0.0,
+    gain_matters=False,
+    rate=analysis_rate,
+    speed=1500,
+    checked_against="stored scores of pysepm",
+)
+ENTRIES = (NCM,)
 
 
-def ncm(pair: Pair) -> float:
-    pair = at_lower_rate(pair)
-    rate = analysis_rate(pair.clean.fs)
-    x, x_squares = pair.clean.derived(_analyse_clean)
-    y, y_squares = _deviations(pair.degraded_at(rate), rate)
-    # The index is flat beyond 15 dB either way, so these limits on r^2 change nothing.
-    shared = ((x * y).sum(axis=1) ** 2 / (x_squares * y_squares + 1e-300)).clip(0.01, 0.99)
-    index = (np.log10(shared / (1 - shared)) / 3 + 0.5).clip(0, 1)
-    return float((_weights(rate) * index).sum() / _weights(rate).sum())
+def ncm(
+    clean: Audio,
+    degraded: Audio,
+    fs: Rates,
+    *,
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """Normalised covariance of Hilbert envelopes (Ma, Hu and Loizou 2009), from 0 to 1.
+
+    The arguments and the result are those of `fastsimi.stoi`.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
+        >>> fastsimi.ncm(clean, [clean, 0 * clean], 16000).round(3)
+        array([1., 0.])
+    """
+    return scores_of(NCM, clean, degraded, fs, lengths, length, threads)

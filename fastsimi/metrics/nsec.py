@@ -1,14 +1,18 @@
 """NSEC, the normalised subband envelope correlation (Boldt and Ellis 2009)."""
 
-import math
-
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..kernels.metrics.nsec import BANDS, hop_energies, modulations
+from ..kernels.metrics.nsec import BANDS, modulations, nsec_scores
 from ..kernels.runtime.arrays import Doubles, Floats
-from ..signals.pairs import Pair
-from ..signals.signal import Signal
-from .rates import at_lower_rate
+from ..kernels.runtime.ragged import Ragged
+from ..scoring.batches import scores_of
+from ..scoring.checks import LengthRule
+from ..scoring.chunk import Chunk
+from ..scoring.metric import Metric, Scores, Takes
+from ..signals.arguments import Audio
+from ..signals.limits import Rates
+from ..signals.signal import Signals
 
 RATE = 20_000
 
@@ -29,20 +33,51 @@ def _gammatone_filters() -> Floats:
 _FILTERS = _gammatone_filters()
 
 
-def _modulations(samples: Floats, fs: int) -> tuple[Doubles, float]:
-    """The modulations of the bands that audio at `fs` holds, and their sum of squares."""
-    bands = _CENTRES.searchsorted(fs / 2)
-    values = modulations(hop_energies(samples, _FILTERS))[:, :bands].astype(np.float64)
-    return values, float((values * values).sum())
+def _clean_modulations(clean: Signals) -> Ragged:
+    return Ragged(*modulations(clean.at(RATE).table, _FILTERS))
 
 
-def _analyse_clean(clean: Signal) -> tuple[Doubles, float]:
-    return _modulations(clean.at(RATE), clean.fs)
+def _compute(pairs: Chunk, _: None) -> Scores:
+    pairs = pairs.at_lower_rate()
+    clean, samples = pairs.clean.derived(_clean_modulations), pairs.at(RATE)[1]
+    degraded = Ragged(*modulations(samples.table, _FILTERS))
+    bands = int(_CENTRES.searchsorted(pairs.clean.fs / 2))  # Those that the audio holds.
+    return Scores(nsec_scores(clean.table, degraded.table, bands))
 
 
-def nsec(pair: Pair) -> float:
-    pair = at_lower_rate(pair)
-    x, x_squares = pair.clean.derived(_analyse_clean)
-    y, y_squares = _modulations(pair.degraded_at(RATE), pair.clean.fs)
-    cosine = float((x * y).sum()) / (math.sqrt(x_squares * y_squares) or 1.0)
-    return min(max(cosine, -1.0), 1.0)
+NSEC = Metric(
+    name="nsec",
+    summary="Normalised correlation of gammatone band envelopes",
+    takes=Takes.PAIR,
+    compute=_compute,
+    low=-1.0,
+    high=1.0,
+    silent=0.0,
+    gain_matters=False,
+    rate=lambda _: RATE,
+    speed=4500,
+    checked_against="fastsimi.reference only, not its authors' code",
+)
+ENTRIES = (NSEC,)
+
+
+def nsec(
+    clean: Audio,
+    degraded: Audio,
+    fs: Rates,
+    *,
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """Normalised correlation of gammatone envelopes (Boldt and Ellis 2009), from -1 to 1.
+
+    The arguments and the result are those of `fastsimi.stoi`.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
+        >>> fastsimi.nsec(clean, [clean, 0 * clean], 16000).round(3)
+        array([1., 0.])
+    """
+    return scores_of(NSEC, clean, degraded, fs, lengths, length, threads)

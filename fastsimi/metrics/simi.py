@@ -6,18 +6,21 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError, Unscorable
-from ..kernels.dsp.activity import shared_positions
-from ..kernels.metrics.moments import ROW
-from ..kernels.metrics.simi import information_bound
-from ..kernels.runtime.arrays import Doubles, Floats, Indices
-from ..kernels.runtime.buffers import empty_floats
+from ..kernels.metrics.simi import ROW, simi_scores
+from ..kernels.runtime.arrays import Doubles, Floats
+from ..kernels.runtime.ragged import Ragged
+from ..scoring.batches import scores_of
+from ..scoring.checks import LengthRule, check_length_rule, usable_pair
+from ..scoring.chunk import Chunk, Failure
+from ..scoring.metric import Metric, Scores, Takes
 from ..signals import frames
-from ..signals.frames import BANDS, FRAME, HOP, RATE, envelopes
-from ..signals.pairs import Pair
-from ..signals.signal import Signal
+from ..signals.arguments import Audio, as_mono
+from ..signals.frames import BANDS, FRAME, HOP, RATE, active_frames, envelopes
+from ..signals.limits import Rates, check_rates
+from ..signals.signal import Signal, Signals
 
 Start = Literal["mean", "zero"]
 
@@ -54,14 +57,9 @@ class SimiDetail(NamedTuple):
     degraded_envelopes: Floats
 
 
-def _analyse_clean(clean: Signal, range_db: float) -> tuple[Indices, Floats]:
-    starts = frames.active_frames(clean, range_db)
-    return starts, envelopes(clean.at(RATE), starts)
-
-
 @dataclass(frozen=True)
-class Simi:
-    """SIMI with one choice of its parameters. The defaults are the paper's."""
+class SimiOptions:
+    """SIMI's parameters. The defaults are the paper's."""
 
     alpha: float = 0.95
     dynamic_range_db: float = 30.0
@@ -71,56 +69,156 @@ class Simi:
     def __post_init__(self) -> None:
         for name, limit in (("alpha", 1), ("dynamic_range_db", math.inf), ("cap", math.inf)):
             value = getattr(self, name)
-            if type(value) is not float and not isinstance(value, numbers.Real):
+            if type(value) is bool or not isinstance(value, float | numbers.Real):
                 raise TypeError(f"{name} must be a number; got {value!r}")
             if not 0 < float(value) < limit:
                 raise InputError(f"{name} must lie above 0 and below {limit}; got {value}")
+            object.__setattr__(self, name, float(value))
         if self.start not in ("mean", "zero"):
             raise InputError(f"start must be 'mean' or 'zero'; got {self.start!r}")
 
-    def __call__(self, pair: Pair) -> float:
-        return self._analyse(pair)[0]
+    @property
+    def range(self) -> tuple[float, float]:
+        return 0.0, self.cap
 
-    def of_envelopes(self, clean: Floats, degraded: Floats, kept: Indices) -> tuple[float, Floats]:
-        """The score, and its (kept, 16) terms, from (15, frames) envelopes.
 
-        The frames are those where the clean signal is active. `kept` lists the ones among them
-        where the degraded signal is active too.
-        """
-        active = clean.shape[1]
-        if active < MIN_FRAMES:
-            reason = f"SIMI needs {MIN_FRAMES} frames of speech, and there are {active}"
-            raise Unscorable("too_short", reason)
-        cap, rows = float(self.cap), empty_floats(2, len(kept), ROW)
-        parameters = float(self.alpha), cap, self.start == "mean"
-        nats = information_bound(clean, degraded, kept, _OFFSETS, parameters, rows)
-        # The terms were capped in float32, so the cap's own rounding is taken out again.
-        return nats / (BANDS * active) / float(np.float32(cap)) * cap, rows[0]
+def simi_of_envelopes(
+    bands: tuple[Ragged, Ragged], active: tuple[Ragged, Ragged], options: SimiOptions
+) -> tuple[Scores, Ragged]:
+    """The scores and their terms, from the clean and degraded envelopes and active frames.
 
-    def detail(self, pair: Pair) -> SimiDetail:
-        score, terms, clean_starts, degraded_starts = self._analyse(pair)
-        starts = frames.all_frames(pair.clean)
-        clean_active = np.isin(starts, clean_starts)
-        degraded_active = np.isin(starts, degraded_starts)
-        information = np.zeros((BANDS, len(starts)), np.float32)
-        information[:, clean_active & degraded_active] = terms[:, :BANDS].T
-        return SimiDetail(
-            score=score,
-            information=information,
-            times=(starts + HOP) / RATE,
-            band_centres=frames.BAND_CENTRES.copy(),
-            clean_active=clean_active,
-            degraded_active=degraded_active,
-            clean_envelopes=envelopes(pair.clean.at(RATE), starts),
-            degraded_envelopes=envelopes(pair.degraded_at(RATE), starts),
-        )
+    The (15, frames) envelopes are those of the frames in which the clean signal is active.
+    """
+    parameters = options.alpha, options.cap, options.start == "mean"
+    tables = (bands[0].table, bands[1].table), (active[0].table, active[1].table)
+    values, terms, block = simi_scores(*tables, _OFFSETS, parameters)
+    counts = active[0].sizes
+    reason = f"SIMI needs {MIN_FRAMES} frames of speech, and there are {{}}"
+    too_short = Failure(counts < MIN_FRAMES, "too_short", reason, (counts,))
+    return Scores(values, [too_short]), Ragged(terms, block)
 
-    def _analyse(self, pair: Pair) -> tuple[float, Floats, Indices, Indices]:
-        range_db = float(self.dynamic_range_db)
-        starts, clean = pair.clean.derived(_analyse_clean, range_db)
-        # A constant is silence, although its frames have energy.
-        silent = pair.degraded.silent
-        degraded_starts = starts[:0] if silent else frames.active_frames(pair.degraded, range_db)
-        degraded = envelopes(pair.degraded_at(RATE), starts)
-        score, terms = self.of_envelopes(clean, degraded, shared_positions(starts, degraded_starts))
-        return score, terms, starts, degraded_starts
+
+def _clean_envelopes(clean: Signals, range_db: float) -> Ragged:
+    return envelopes(clean.at(RATE), clean.derived(active_frames, range_db))
+
+
+def _analyse(pairs: Chunk, options: SimiOptions) -> tuple[Scores, Ragged]:
+    range_db = options.dynamic_range_db
+    clean, degraded = (s.derived(active_frames, range_db) for s in (pairs.clean, pairs.degraded))
+    bands = pairs.clean.derived(_clean_envelopes, range_db), envelopes(pairs.at(RATE)[1], clean)
+    return simi_of_envelopes(bands, (clean, degraded), options)
+
+
+def detail_of(pair: Chunk, options: SimiOptions) -> SimiDetail:
+    """For a chunk of one pair. Raises `Unscorable` if it has no score."""
+    scores, terms = _analyse(pair, options)
+    pair.without(*scores.failures)
+    pair.results.raise_failure()
+    x, y = pair.at(RATE)
+    starts = frames.all_frames(x)
+    clean_active, degraded_active = (
+        np.isin(starts[0], side.derived(active_frames, options.dynamic_range_db)[0])
+        for side in (pair.clean, pair.degraded)
+    )
+    information = np.zeros((BANDS, len(clean_active)), np.float32)
+    # A constant is silence, although its frames have energy.
+    if silent := bool(pair.degraded.silent[0]):
+        degraded_active[:] = False
+    else:
+        information[:, clean_active & degraded_active] = terms[0].reshape(-1, ROW)[:, :BANDS].T
+    return SimiDetail(
+        score=SIMI.silent if silent else float(np.asarray(scores.values)[0]),
+        information=information,
+        times=(starts[0] + HOP) / RATE,
+        band_centres=frames.BAND_CENTRES.copy(),
+        clean_active=clean_active,
+        degraded_active=degraded_active,
+        clean_envelopes=envelopes(x, starts)[0].reshape(BANDS, -1),
+        degraded_envelopes=envelopes(y, starts)[0].reshape(BANDS, -1),
+    )
+
+
+SIMI = Metric(
+    name="simi",
+    summary="Mutual information between band envelopes, in nats",
+    takes=Takes.PAIR,
+    compute=lambda pairs, options: _analyse(pairs, options)[0],
+    options=SimiOptions,
+    low=0.0,
+    high=SimiOptions.cap,
+    silent=0.0,
+    gain_matters=False,
+    rate=lambda _: RATE,
+    speed=40_000,
+    needs="30 active frames (0.4 s of speech)",
+    checked_against="fastsimi.reference only; no other implementation is known",
+)
+ENTRIES = (SIMI,)
+
+
+def simi(
+    clean: Audio,
+    degraded: Audio,
+    fs: Rates,
+    *,
+    alpha: float = SimiOptions.alpha,
+    dynamic_range_db: float = SimiOptions.dynamic_range_db,
+    cap: float = SimiOptions.cap,
+    start: Start = SimiOptions.start,
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """SIMI (Jensen and Taal 2013) of time-aligned signals, from 0 to `cap` nats.
+
+    The other arguments and the result are those of `fastsimi.stoi`.
+
+    Args:
+        alpha: The share of each smoothed moment that carries over to the next frame.
+        dynamic_range_db: A frame is active within this much of its signal's loudest.
+        cap: The most that one band of one frame can contribute, in nats.
+        start: The moments start at their "mean" over the signal, or at "zero", which overrates
+            short clips.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean = np.random.default_rng(0).standard_normal(32000)
+        >>> fastsimi.simi(clean, clean, 16000)
+        0.2
+    """
+    options = {"alpha": alpha, "dynamic_range_db": dynamic_range_db, "cap": cap, "start": start}
+    return scores_of(SIMI, clean, degraded, fs, lengths, length, threads, options)
+
+
+def simi_detail(
+    clean: ArrayLike,
+    degraded: ArrayLike,
+    fs: Rates,
+    *,
+    alpha: float = SimiOptions.alpha,
+    dynamic_range_db: float = SimiOptions.dynamic_range_db,
+    cap: float = SimiOptions.cap,
+    start: Start = SimiOptions.start,
+    length: LengthRule = "strict",
+) -> SimiDetail:
+    """SIMI of one pair, with the information in every band and frame. Options are as in `simi`.
+
+    Raises:
+        InputError: If the pair has no score.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean, noise = np.random.default_rng(0).standard_normal((2, 32000))
+        >>> fastsimi.simi_detail(clean, clean + noise, 16000).information.shape
+        (15, 155)
+    """
+    options, rates = SimiOptions(alpha, dynamic_range_db, cap, start), check_rates(fs)
+    check_length_rule(length)
+    x, y = (
+        Signal(as_mono("clean", clean), rates[0]),
+        Signal(as_mono("degraded", degraded), rates[1]),
+    )
+    try:
+        return detail_of(usable_pair(x, y, False, length)[0], options)
+    except Unscorable as failure:
+        raise InputError(f"SIMI is undefined ({failure.status}): {failure.reason}") from None

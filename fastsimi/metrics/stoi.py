@@ -1,12 +1,21 @@
 """STOI (Taal et al. 2011) and ESTOI (Jensen and Taal 2016), as pystoi 0.4.1 computes them."""
 
-from ..errors import Unscorable
+from dataclasses import replace
+
+from numpy.typing import ArrayLike
+
 from ..kernels.dsp.spectra import band_envelopes, plan_bands, plan_real_fft
-from ..kernels.metrics.stoi import SEGMENT, estoi_correlation, stoi_correlation
-from ..kernels.runtime.arrays import Floats, Indices
-from ..signals.frames import RATE, WINDOW, active_frames, third_octave_weights
-from ..signals.pairs import Pair
-from ..signals.signal import Signal
+from ..kernels.metrics.stoi import SEGMENT, estoi_scores, stoi_scores
+from ..kernels.runtime.arrays import Doubles
+from ..kernels.runtime.ragged import Ragged
+from ..scoring.batches import scores_of
+from ..scoring.checks import LengthRule
+from ..scoring.chunk import Chunk, Failure
+from ..scoring.metric import Metric, Scores, Takes
+from ..signals.arguments import Audio
+from ..signals.frames import BANDS, RATE, WINDOW, active_frames, third_octave_weights
+from ..signals.limits import Rates
+from ..signals.signal import Signals
 
 DYNAMIC_RANGE_DB = 40.0
 DFT_SIZE = 512
@@ -15,23 +24,106 @@ _FFT = plan_real_fft(WINDOW, DFT_SIZE)
 _BANDS = plan_bands(third_octave_weights(DFT_SIZE))
 
 
-def _analyse_clean(clean: Signal) -> tuple[Indices, Floats]:
-    starts = active_frames(clean, DYNAMIC_RANGE_DB)
-    return starts, band_envelopes(clean.at(RATE), starts, _FFT, _BANDS, True)
+def _in_speech(samples: Ragged, clean: Signals) -> Ragged:
+    starts = clean.derived(active_frames, DYNAMIC_RANGE_DB)
+    return Ragged(*band_envelopes(samples.table, starts.table, _FFT, _BANDS, True))
 
 
-def envelopes(pair: Pair) -> tuple[Floats, Floats]:
+def _clean_envelopes(clean: Signals) -> Ragged:
+    return _in_speech(clean.at(RATE), clean)
+
+
+def envelopes(pairs: Chunk) -> tuple[Ragged, Ragged]:
     """Both signals' (15, frames) band envelopes, once the clean signal's silences are removed."""
-    starts, clean = pair.clean.derived(_analyse_clean)
-    if clean.shape[1] < SEGMENT:
-        reason = f"STOI and ESTOI need {SEGMENT} frames of speech, and there are {clean.shape[1]}"
-        raise Unscorable("too_short", reason)
-    return clean, band_envelopes(pair.degraded_at(RATE), starts, _FFT, _BANDS, True)
+    return pairs.clean.derived(_clean_envelopes), _in_speech(pairs.at(RATE)[1], pairs.clean)
 
 
-def stoi(pair: Pair) -> float:
-    return stoi_correlation(*pair.derived(envelopes))
+def _too_short(clean: Ragged) -> list[Failure]:
+    frames = clean.sizes // BANDS
+    reason = f"STOI and ESTOI need {SEGMENT} frames of speech, and there are {{}}"
+    return [Failure(frames < SEGMENT, "too_short", reason, (frames,))]
 
 
-def estoi(pair: Pair) -> float:
-    return estoi_correlation(*pair.derived(envelopes))
+def stoi_of_envelopes(clean: Ragged, degraded: Ragged) -> Scores:
+    return Scores(stoi_scores(clean.table, degraded.table), _too_short(clean))
+
+
+def estoi_of_envelopes(clean: Ragged, degraded: Ragged) -> Scores:
+    return Scores(estoi_scores(clean.table, degraded.table), _too_short(clean))
+
+
+STOI = Metric(
+    name="stoi",
+    summary="Short-time objective intelligibility",
+    takes=Takes.PAIR,
+    compute=lambda pairs, _: stoi_of_envelopes(*pairs.derived(envelopes)),
+    low=-1.0,
+    high=1.0,
+    silent=0.0,
+    gain_matters=False,
+    rate=lambda _: RATE,
+    speed=30_000,
+    needs="30 active frames (0.4 s of speech)",
+    checked_against="pystoi 0.4.1",
+)
+ESTOI = replace(
+    STOI,
+    name="estoi",
+    summary="Extended STOI, which suits modulated noise",
+    compute=lambda pairs, _: estoi_of_envelopes(*pairs.derived(envelopes)),
+)
+ENTRIES = (STOI, ESTOI)
+
+
+def stoi(
+    clean: Audio,
+    degraded: Audio,
+    fs: Rates,
+    *,
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """Short-time objective intelligibility (Taal et al. 2011), from -1 to 1.
+
+    Args:
+        clean, degraded: Time-aligned signals: (samples,), (batch, samples), or a list of signals.
+            One clean signal may serve a whole batch.
+        fs: The sample rate in Hz, or (clean rate, degraded rate).
+        lengths: The samples in each degraded signal of a padded batch.
+        length: If a pair's lengths differ by over 0.1 s: fail it ("strict"), "trim" or "pad".
+        threads: By default, as many as the process may use. Scores do not depend on it.
+
+    Returns:
+        A float for one pair, or a (batch,) array. An undefined score is NaN, with one
+        `ScoreWarning` for the call.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
+        >>> fastsimi.stoi(clean, [clean, 0 * clean], 16000).round(3)
+        array([1., 0.])
+    """
+    return scores_of(STOI, clean, degraded, fs, lengths, length, threads)
+
+
+def estoi(
+    clean: Audio,
+    degraded: Audio,
+    fs: Rates,
+    *,
+    lengths: ArrayLike | None = None,
+    length: LengthRule = "strict",
+    threads: int | None = None,
+) -> float | Doubles:
+    """Extended STOI, which suits modulated noise (Jensen and Taal 2016), from -1 to 1.
+
+    The arguments and the result are those of `fastsimi.stoi`.
+
+    Example:
+        >>> import numpy as np, fastsimi
+        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
+        >>> fastsimi.estoi(clean, [clean, 0 * clean], 16000).round(3)
+        array([1., 0.])
+    """
+    return scores_of(ESTOI, clean, degraded, fs, lengths, length, threads)

@@ -10,7 +10,7 @@ from .figure import new_figure
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..twin.scorer import Model
+    from ..scorers.named import Model
 
 _RANGE_DB = 50
 
@@ -35,8 +35,8 @@ def plot_synthesis(
     >>> figure = plot_synthesis(speech[0], noisy, 16000, model)
     """
     from ..signals.frames import BAND_CENTRES, BANDS, HOP, RATE
+    from ..twin import as_model
     from ..twin.common.features import STOI_ROWS
-    from ..twin.scorer import as_model
 
     twin = as_model(model)
     figure = new_figure(8, 4.6 if clean is None else 6.6)

@@ -1,1 +1,1 @@
-"""What every kind of scoring stands on: checked signals, resampling, batches, threads and rows."""
+"""Signals with their true scale: checking, resampling, framing and aligning many at once."""

@@ -1,12 +1,15 @@
-"""Turning whatever a caller passes into a list of mono arrays."""
+"""Turning whatever a caller passes into mono signals."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeGuard
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
+from ..kernels.runtime.ragged import OTHER, SHORTS, TYPE, Ragged
+from .limits import MAX_SECONDS
+from .signal import Signals, readable
 
 #: One signal, a (batch, samples) array, or a sequence of signals of any lengths.
 Audio = ArrayLike | Sequence[ArrayLike]
@@ -15,16 +18,78 @@ Audio = ArrayLike | Sequence[ArrayLike]
 _MOST_CHANNELS = 64
 
 
-class Batch(NamedTuple):
-    items: list[NDArray[Any]]
-    #: Whether the caller gave one signal rather than a batch.
-    single: bool
+class Batch:
+    """The signals of one argument. They stay as the caller has them until a chunk is scored."""
+
+    def __init__(
+        self, arrays: Sequence[NDArray[Any]], single: bool, located: Ragged | None = None
+    ) -> None:
+        #: Whether the caller gave one signal rather than a batch.
+        self.single = single
+        self._arrays, self._located = arrays, Ragged.of(arrays) if located is None else located
+        self._unread = (self._located.table[:, TYPE] > SHORTS).nonzero()[0].tolist()
+        self.lengths = self._located.sizes
+        if self._unread:
+            self.lengths[self._unread] = [len(arrays[row]) for row in self._unread]
+
+    def __len__(self) -> int:
+        return len(self._located)
+
+    def __getitem__(self, row: int) -> NDArray[Any]:
+        return self._arrays[row][: self.lengths[row]]
+
+    def __iter__(self) -> Iterator[NDArray[Any]]:
+        return map(self.__getitem__, range(len(self)))
+
+    def signals(self, start: int, stop: int, fs: int) -> Signals:
+        samples = self._located.take(slice(start, stop))
+        if self._unread:
+            samples = readable(samples, lambda row: self[start + row], MAX_SECONDS * fs)
+        return Signals(samples, fs)
+
+    def cut(self, name: str, lengths: ArrayLike | None) -> "Batch":
+        """Leave out each signal's samples past its entry in `lengths`."""
+        if lengths is None:
+            return self
+        counts = np.atleast_1d(lengths)
+        if counts.size and counts.dtype.kind not in "iu":
+            raise TypeError(f"lengths must be whole numbers of samples; got {counts.dtype} values")
+        if counts.shape != (len(self),):
+            raise InputError(
+                f"lengths has shape {counts.shape} but {name} holds {len(self)} signals; "
+                "give one length for each"
+            )
+        for i in ((counts < 0) | (counts > self.lengths)).nonzero()[0]:
+            raise InputError(
+                f"lengths[{i}] is {counts[i]}; it must be from 0 to "
+                f"the {self.lengths[i]} samples of {name}"
+            )
+        self.lengths[:] = counts
+        return self
 
 
 def as_batch(name: str, value: Audio, lengths: ArrayLike | None = None) -> Batch:
     """Split the argument called `name` into signals, each cut to its entry in `lengths`."""
-    items, single = ([value], True) if _is_plain(value) else _split(name, value)
-    return Batch(items if lengths is None else _cut_to_lengths(name, items, lengths), single)
+    return (Batch([value], True) if _is_plain(value) else _split(name, value)).cut(name, lengths)
+
+
+def as_channels(name: str, value: Any, lengths: ArrayLike | None = None) -> list[Batch]:
+    """The left and the right channels of (2, samples), or of a batch of those. Mono gives one."""
+    listed = _holds_signals(name, value)
+    if listed:
+        items = [_as_array(f"{name}[{i}]", item) for i, item in enumerate(value)]
+    else:
+        array = _as_array(name, value)
+        listed = array.ndim == 3
+        items = list(array) if listed else [array]
+    if all(item.ndim == 1 for item in items):
+        return [as_batch(name, value, lengths)]
+    for item in items:
+        if item.ndim != 2 or len(item) != 2:
+            raise InputError(
+                f"{name} holds a signal of shape {item.shape}; give two ears as (2, samples)"
+            )
+    return [Batch([item[ear] for item in items], not listed).cut(name, lengths) for ear in (0, 1)]
 
 
 def as_mono(name: str, value: ArrayLike) -> NDArray[Any]:
@@ -45,17 +110,22 @@ def _is_plain(value: object) -> TypeGuard[NDArray[Any]]:
     return type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "fiu"
 
 
-def _split(name: str, value: Any) -> tuple[list[NDArray[Any]], bool]:
+def _split(name: str, value: Any) -> Batch:
     if _holds_signals(name, value):
         if len(value) == 2 and isinstance(value, tuple) and isinstance(value[1], int):
             raise InputError(f"{name} is a pair (samples, rate); give the samples alone")
-        items = [x if _is_plain(x) else as_mono(f"{name}[{i}]", x) for i, x in enumerate(value)]
+        items = list(value)
+        located = Ragged.of(items)
+        others = (located.table[:, TYPE] == OTHER).nonzero()[0].tolist()
+        for i in others:
+            items[i] = as_mono(f"{name}[{i}]", items[i])
+        batch = Batch(items, False, None if others else located)
         # Many tiny rows are an array of channels, written as nested lists.
-        if len(items) <= _MOST_CHANNELS or not all(0 < len(item) <= 2 for item in items):
-            return items, False
+        if len(batch) <= _MOST_CHANNELS or batch.lengths.min() == 0 or batch.lengths.max() > 2:
+            return batch
     array = _as_array(name, value)
     if array.ndim == 1:
-        return [array], True
+        return Batch([array], True)
     if array.ndim != 2:
         raise InputError(
             f"{name} has shape {array.shape}; give (samples,) or (batch, samples), "
@@ -63,13 +133,13 @@ def _split(name: str, value: Any) -> tuple[list[NDArray[Any]], bool]:
         )
     rows, columns = array.shape
     if columns == 1:
-        return [array[:, 0]], True
+        return Batch([array[:, 0]], True)
     if 1 < columns <= _MOST_CHANNELS and rows > columns:
         raise InputError(
             f"{name} has shape {array.shape}, which looks like stereo or multichannel audio. "
             f"Pick a channel ({name}[:, 0]), or transpose it to score each channel"
         )
-    return list(array), False
+    return Batch(array, False)  # type: ignore[arg-type]  # Its rows are the signals.
 
 
 def _holds_signals(name: str, value: Any) -> bool:
@@ -91,20 +161,3 @@ def _as_array(name: str, value: Any) -> NDArray[Any]:
             "Give an array or a list of arrays, such as soundfile.read returns"
         )
     return array
-
-
-def _cut_to_lengths(name: str, items: list[NDArray[Any]], lengths: ArrayLike) -> list[NDArray[Any]]:
-    counts = np.atleast_1d(lengths)
-    if counts.size and counts.dtype.kind not in "iu":
-        raise TypeError(f"lengths must be whole numbers of samples; got {counts.dtype} values")
-    if counts.shape != (len(items),):
-        raise InputError(
-            f"lengths has shape {counts.shape} but {name} holds {len(items)} signals; "
-            "give one length for each"
-        )
-    for i, (item, count) in enumerate(zip(items, counts.tolist(), strict=True)):
-        if not 0 <= count <= len(item):
-            raise InputError(
-                f"lengths[{i}] is {count}; it must be from 0 to the {len(item)} samples of {name}"
-            )
-    return [item[:count] for item, count in zip(items, counts.tolist(), strict=True)]

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from ..kernels.dsp.activity import active_starts
+from ..kernels.dsp.activity import active_starts, all_starts
 from ..kernels.dsp.spectra import band_envelopes, plan_bands, plan_real_fft
-from ..kernels.runtime.arrays import Doubles, Floats, Indices
-from .signal import Signal
+from ..kernels.metrics.stoi import BANDS as BANDS
+from ..kernels.runtime.arrays import Doubles
+from ..kernels.runtime.ragged import Ragged
+from .signal import Signals
 
 RATE = 10_000
 FRAME = 256
 HOP = FRAME // 2
-BANDS = 15
 BAND_CENTRES = 150.0 * 2.0 ** (np.arange(BANDS) / 3)
 
 
@@ -34,16 +35,16 @@ _FFT = plan_real_fft(WINDOW, FRAME)
 _BANDS = plan_bands(third_octave_weights(FRAME))
 
 
-def envelopes(samples: Floats, starts: Indices) -> Floats:
-    """(BANDS, frames) amplitudes of samples at `RATE`, from a DFT without padding, as in SIMI."""
-    return band_envelopes(samples, starts, _FFT, _BANDS, False)
+def envelopes(signals: Ragged, starts: Ragged) -> Ragged:
+    """(BANDS, frames) amplitudes of signals at `RATE`, from a DFT without padding, as in SIMI."""
+    return Ragged(*band_envelopes(signals.table, starts.table, _FFT, _BANDS, False))
 
 
-def all_frames(signal: Signal) -> Indices:
-    """The first sample, at `RATE`, of every frame. As in STOI, none ends with the signal."""
-    return np.arange(0, len(signal.at(RATE)) - FRAME, HOP)
+def all_frames(signals: Ragged) -> Ragged:
+    """The first sample of every frame of signals at `RATE`."""
+    return Ragged(*all_starts(signals.table, HOP))
 
 
-def active_frames(signal: Signal, range_db: float) -> Indices:
-    """The first sample of each frame within `range_db` of the signal's loudest."""
-    return active_starts(signal.at(RATE), SQUARED_WINDOW, range_db)
+def active_frames(signals: Signals, range_db: float) -> Ragged:
+    """The first sample, at `RATE`, of each frame within `range_db` of its signal's loudest."""
+    return Ragged(*active_starts(signals.at(RATE).table, SQUARED_WINDOW, range_db))

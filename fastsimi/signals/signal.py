@@ -1,81 +1,197 @@
-"""One mono signal, with everything that has been worked out about it so far."""
+"""Mono signals, with everything that has been worked out about them so far.
 
-import math
-import numbers
+`Signals` holds many at one rate, and each of its methods is one kernel call for them all.
+"""
+
 import threading
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError, Unscorable
-from ..kernels.dsp.samples import Extent, Samples, copy_samples
-from ..kernels.runtime.arrays import Floats
-from ..kernels.runtime.buffers import empty_floats
-from .resampling import plan_resampling, resampled_length
-
-MIN_RATE = 8_000
-MAX_RATE = 192_000
-MIN_SECONDS = 0.4
-MAX_SECONDS = 6 * 3600
-
-Result = TypeVar("Result")
-
-_SCAN_BLOCK = 4096
-_FIELDS = {np.dtype(kind): field for field, kind in enumerate(("f4", "f8", "i2"))}
-_NO_SAMPLES: list[NDArray[Any]] = [np.frombuffer(b"", dtype) for dtype in _FIELDS]
+from ..kernels.dsp.samples import NOT_FINITE, SAFE_PEAKS, SILENT, copy_signals, level
+from ..kernels.runtime.arrays import Doubles, Floats, Indices, Mask
+from ..kernels.runtime.ragged import SHORTS, TYPE, Ragged
+from .limits import MAX_SECONDS
+from .resampling import plan_resampling
 
 
-def check_rate(fs: object, name: str = "fs") -> int:
-    """A sample rate as an int, or an error that says what is wrong with it."""
-    if type(fs) is not int:
-        if getattr(fs, "ndim", None) == 0:
-            fs = np.asarray(fs).item()
-        if isinstance(fs, bool) or not isinstance(fs, numbers.Real):
-            raise TypeError(f"{name} must be a sample rate in Hz, such as 16000; got {fs!r:.60}")
-        if not float(fs).is_integer():
-            raise InputError(f"{name} must be a whole number of Hz; got {fs}")
-        fs = int(float(fs))
-    if not MIN_RATE <= fs <= MAX_RATE:
-        raise InputError(
-            f"{name} must be from {MIN_RATE} to {MAX_RATE} Hz; got {fs}. "
-            "Give the rate in Hz, and resample audio that lies outside this range"
-        )
-    return fs
+class Levels(NamedTuple):
+    """What reading the samples found, for each signal."""
+
+    #: `VARYING`, `SILENT` or `NOT_FINITE`.
+    states: Indices
+    #: Its copies have its true scale once they are multiplied by 2 to this power.
+    exponents: Indices
+    #: (signals, 2): its least and greatest sample.
+    extents: Doubles
 
 
-def kernel_samples(array: NDArray[Any]) -> Samples:
-    """An array as the kernels read it: contiguous, native and read-only, copied only if need be."""
-    flags, field = array.flags, _FIELDS.get(array.dtype)
-    if field is None or not (flags.contiguous and flags.aligned):
-        kind, size = array.dtype.kind, array.itemsize
-        if kind == "u":  # Unsigned PCM has its zero in the middle.
-            array = array - 2.0 ** (8 * size - 1)
-        native = "i2" if (kind, size) == ("i", 2) else "f8" if size >= 8 else "f4"
-        return kernel_samples(np.array(array, native, order="C"))
-    fields = _NO_SAMPLES.copy()
-    fields[field] = array.view()
-    fields[field].setflags(write=False)
-    return Samples._make(fields)
+class Signals:
+    """Samples that it never changes, at a checked rate. Threads may share it.
+
+    Integers have a full scale of 1, as in a PCM file.
+    """
+
+    def __init__(self, samples: Ragged, fs: int) -> None:
+        self.fs, self.samples = fs, samples
+        self._levels: Levels | None = None
+        self._derived: dict[Hashable, Ragged] = {}
+        self._last_cut: tuple[bytes, Signals] | None = None
+        self._lock = threading.RLock()
+
+    @staticmethod
+    def of(arrays: Sequence[NDArray[Any]], fs: int) -> "Signals":
+        """From 1-D arrays of any real type."""
+        return Signals(readable(Ragged.of(arrays), arrays.__getitem__, MAX_SECONDS * fs), fs)
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @property
+    def lengths(self) -> Indices:
+        return self.samples.sizes
+
+    @property
+    def durations(self) -> Doubles:
+        return self.lengths / self.fs
+
+    @property
+    def levels(self) -> Levels:
+        """Resampling finds these too, so call `at` first if a copy will be needed."""
+        if self._levels is None:
+            with self._lock:
+                self._levelled(None)
+        assert self._levels
+        return self._levels
+
+    @property
+    def silent(self) -> Mask:
+        """Whether all of a signal's samples are equal."""
+        return np.asarray(self.levels.states == SILENT)
+
+    def at(self, rate: int) -> Ragged:
+        """The signals at `rate` as floats, each scaled by a power of two to a peak near 1."""
+        return self.derived(Signals._levelled, rate)
+
+    def derived(self, analyse: Callable[..., Ragged], *options: Hashable) -> Ragged:
+        """`analyse(self, *options)`, computed once for all metrics and pairs that ask for it."""
+        key, known = (analyse, *options), self._derived
+        if key not in known:
+            with self._lock:
+                if key not in known:
+                    known[key] = analyse(self, *options)
+        return known[key]
+
+    def stretches(
+        self, rate: int, rows: Indices, starts: Indices, stops: Indices, groups: Sequence[slice]
+    ) -> Iterator[Ragged]:
+        """Parts of the copies at `rate`, in ascending order, a group of parts at a time."""
+        return (self.at(rate).take(rows[g]).cut(starts[g], stops[g]) for g in groups)
+
+    def take(self, rows: Indices) -> "Signals":
+        """Some of the signals, in ascending order, with all that is known about them."""
+        if len(rows) == len(self):
+            return self
+        part = Signals(self.samples.take(rows), self.fs)
+        part._levels = self._levels and Levels._make(column[rows] for column in self._levels)
+        part._derived = {key: known.take(rows) for key, known in self._derived.items()}
+        return part
+
+    def cut(self, starts: Indices, stops: Indices) -> "Signals":
+        """A stretch of each signal, with zeros past its end."""
+        if not np.count_nonzero(starts | (stops - self.lengths)):
+            return self
+        # One system's outputs tend to be short by the same amount, and can then share an analysis.
+        key, last = starts.tobytes() + stops.tobytes(), self._last_cut
+        if last is None or last[0] != key:
+            last = self._last_cut = key, self._cut(starts, stops)
+        return last[1]
+
+    def at_true_scale(self) -> "Signals":
+        """The same signals, whose copies are not scaled."""
+        return _TrueScale(self)
+
+    def lowered(self, fs: int) -> "Signals":
+        """Signals that are these ones resampled, if their own rate is higher."""
+        return Signals(self.at(fs), fs) if fs < self.fs else self
+
+    def _cut(self, starts: Indices, stops: Indices) -> "Signals":
+        return Signals(self.samples.cut(starts, stops), self.fs)
+
+    def _read(self, rate: int | None) -> tuple[Ragged, Doubles]:
+        """One pass over the samples: their copies, unless `rate` is None, and their extents."""
+        if rate is not None and rate != self.fs:
+            return plan_resampling(self.fs, rate)(self.samples)
+        table, block, extents = copy_signals(self.samples.table, rate is not None)
+        return Ragged(table, block), extents
+
+    def _levelled(self, rate: int | None) -> Ragged:
+        copies, extents = self._read(rate)
+        states, exponents, unsafe = level(copies.table, extents)
+        # Samples at the edge of float32's range are brought nearer to 1, and read again.
+        for row in unsafe.tolist():
+            samples = self.samples[row]
+            peak = np.maximum(samples.max(initial=0), -samples.min(initial=0))
+            if np.isfinite(peak) and peak and not SAFE_PEAKS[0] < peak < SAFE_PEAKS[1]:
+                exponent = int(np.frexp(peak)[1])
+                again = Signals.of([np.ldexp(samples, -exponent)], self.fs)
+                copies = copies.replaced([row], again._levelled(rate))
+                states[row], exponents[row] = again.levels.states[0], exponent
+                extents[row] = np.ldexp(again.levels.extents[0], exponent)
+        self._levels = Levels(states, exponents, extents)
+        return copies
 
 
-def too_long(name: str) -> Unscorable:
-    return Unscorable("too_long", f"{name} is longer than the limit of {MAX_SECONDS // 3600} hours")
+class _TrueScale(Signals):
+    def __init__(self, levelled: Signals) -> None:
+        super().__init__(levelled.samples, levelled.fs)
+        self._source, self._levels = levelled, levelled.levels
+
+    @property
+    def lengths(self) -> Indices:
+        return self._source.lengths
+
+    def at(self, rate: int) -> Ragged:
+        return self.derived(_TrueScale._unscaled, rate)
+
+    def take(self, rows: Indices) -> Signals:
+        return _TrueScale(self._source.take(rows))
+
+    def cut(self, starts: Indices, stops: Indices) -> Signals:
+        return _TrueScale(self._source.cut(starts, stops))
+
+    def lowered(self, fs: int) -> Signals:
+        return _TrueScale(super().lowered(fs)) if fs < self.fs else self
+
+    def _unscaled(self, rate: int) -> Ragged:
+        copies, exponents = self._source.at(rate), self.levels.exponents
+        rows = exponents.nonzero()[0].tolist()
+        with np.errstate(over="ignore"):
+            unscaled = [np.ldexp(copies[row], int(exponents[row])) for row in rows]
+        return copies.replaced(rows, Ragged.of(unscaled))
 
 
 class Signal:
-    """Samples of any real type, which it never changes, at a checked rate. Threads may share it."""
+    """One channel of one recording, of any real type. Threads may share it."""
 
     def __init__(self, samples: NDArray[Any], fs: int) -> None:
-        self.fs = fs
-        self.length = len(samples)
-        self._samples = samples
-        self._extent: Extent | None = None
-        self._copies: dict[int, Floats] = {}
-        self._derived: dict[Hashable, Any] = {}
-        self._last_cut: tuple[int, int, Signal] | None = None
-        self._lock = threading.RLock()
+        self.samples, self.fs = samples, fs
+        #: Whether it serves several pairs, and so keeps its analyses from one chunk to the next.
+        self.keeps_analyses = False
+        self._alone: Signals | None = None
+
+    @property
+    def alone(self) -> Signals:
+        """It, as a chunk of one."""
+        if self._alone is None:
+            self._alone = Signals.of([self.samples], self.fs)
+        return self._alone
+
+    @property
+    def length(self) -> int:
+        return len(self.samples)
 
     @property
     def duration(self) -> float:
@@ -83,98 +199,37 @@ class Signal:
 
     @property
     def finite(self) -> bool:
-        return not math.isnan((self._extent or self._scanned())[1])
+        return bool(self.alone.levels.states[0] != NOT_FINITE)
 
     @property
     def silent(self) -> bool:
-        """Whether all samples are equal."""
-        low, high = self._extent or self._scanned()
-        return low >= high
+        return bool(self.alone.silent[0])
 
     def at(self, rate: int) -> Floats:
-        """The signal at `rate`, scaled by a power of two to a peak between 1/256 and 16.
+        """See `Signals.at`."""
+        return self.alone.at(rate)[0]
 
-        Resampling finds the range of the samples too, so ask for it before `finite` or `silent`.
-        """
-        copies = self._copies
-        if rate not in copies:
-            with self._lock:
-                if rate not in copies:
-                    copies[rate] = self._levelled(rate)
-        return copies[rate]
 
-    def blocks_at(self, rate: int) -> Iterable[Floats]:
-        """`at(rate)` in blocks, but for a power of two. A streamed signal keeps none of them."""
-        return [self.at(rate)]
+def readable(located: Ragged, array_at: Callable[[int], NDArray[Any]], longest: int) -> Ragged:
+    """The same arrays, with a copy in place of each one that the kernels cannot read.
 
-    def derived(self, analyse: Callable[..., Result], *options: Hashable) -> Result:
-        """`analyse(self, *options)`, computed once for all metrics and pairs that ask for it."""
-        key, known = (analyse, options), self._derived
-        if key not in known:
-            with self._lock:
-                if key not in known:
-                    known[key] = analyse(self, *options)
-        result: Result = known[key]
-        return result
+    One of a size over `longest` is left as it is, since it will be refused unread.
+    """
+    rows = (located.table[:, TYPE] > SHORTS).nonzero()[0].tolist()
+    rows = [row for row in rows if located.sizes[row] <= longest]
+    if not rows:
+        return located
+    return located.replaced(rows, Ragged.of([_converted(array_at(row)) for row in rows]))
 
-    def cut(self, start: int, stop: int) -> "Signal":
-        """Samples `start` to `stop`, with zeros past the end."""
-        if (start, stop) == (0, self.length):
-            return self
-        # One system's outputs tend to be short by the same amount, and can then share an analysis.
-        last = self._last_cut
-        if last is None or last[:2] != (start, stop):
-            last = self._last_cut = (start, stop, self._cut(start, stop))
-        return last[2]
 
-    def check(self, name: str, rate: int | None = None) -> None:
-        """Raise `Unscorable` if too long or not finite. A `rate` is prepared in the same pass."""
-        if self.length > MAX_SECONDS * self.fs:
-            raise too_long(name)
-        if rate:
-            self.at(rate)
-        if not self.finite:
-            raise Unscorable("non_finite", f"{name} holds NaN or infinity")
-
-    def _cut(self, start: int, stop: int) -> "Signal":
-        part = self._samples[start:stop]
-        if missing := stop - start - len(part):
-            zero = 2 ** (8 * part.itemsize - 1) if part.dtype.kind == "u" else 0
-            part = np.concatenate([part, np.full(missing, zero, part.dtype)])
-        return Signal(part, self.fs)
-
-    def _scanned(self) -> Extent:
-        with self._lock:
-            self._extent = self._extent or self._read(None)[1]
-            return self._extent
-
-    def _levelled(self, rate: int) -> Floats:
-        out, self._extent = self._read(rate)
-        peak = max(self._extent[1], -self._extent[0])
-        if peak > 0 and not 2.0**-8 <= peak <= 2.0**4:
-            out *= 2.0 ** min(-math.frexp(peak)[1], 126)
-        return out
-
-    def _read(self, rate: int | None) -> tuple[Floats, Extent]:
-        """One pass over the samples: their extent and, unless `rate` is None, a resampled copy."""
-        samples = kernel_samples(self._samples)
-        if rate is None or rate == self.fs:
-            count = self.length if rate else 0
-            out = empty_floats(count or _SCAN_BLOCK)
-            low, high = copy_samples(samples, out)
-        else:
-            count = resampled_length(self.length, self.fs, rate)
-            out, (low, high) = plan_resampling(self.fs, rate)(samples, 0, count)
-        if not 2.0**-80 < max(high, -low) < 2.0**80 and self._rescale():
-            return self._read(rate)
-        return out[:count], (low, high)
-
-    def _rescale(self) -> bool:
-        """Bring finite samples at the edge of float32's range to a peak near 1, if they are."""
-        if self._samples.dtype.kind != "f" or not self.length:
-            return False
-        peak = np.maximum(self._samples.max(), -self._samples.min())
-        if peak == 0 or not np.isfinite(peak):
-            return False
-        self._samples = np.ldexp(self._samples, -np.frexp(peak)[1])
-        return True
+def _converted(array: NDArray[Any]) -> NDArray[Any]:
+    kind, size = array.dtype.kind, array.itemsize
+    if (kind, size) == ("i", 2):
+        return np.require(array, np.int16, ["C", "A", "E"])
+    half = 2.0 ** (8 * size - 1)
+    if kind == "u":  # Unsigned PCM has its zero in the middle.
+        array = array - half
+    floats: NDArray[Any] = np.array(array, np.float64 if size >= 8 else np.float32, order="C")
+    if kind != "f" and size < 8:  # No PCM has 64 bits: those are plain numbers, as from a list.
+        floats /= half
+    return floats

@@ -39,7 +39,7 @@ class Design:
             values = np.atleast_1d(getattr(self, name)).tolist()
             object.__setattr__(self, name, tuple(dict.fromkeys(values)))
         if not self.snrs_db and (self.noises or self.criteria_db or self.alphas or not self.rooms):
-            raise InputError("give the SNRs to mix at, such as --snr=-10:5:5")
+            raise InputError("give the SNRs to mix at, with `snrs_db`")
         # A trial on a few samples refuses a wrong number before any file is written.
         trial = np.ones(2, np.float32)
         list(Grid(self, 8000, {"trial": trial}, {}).stimuli(trial, 0))

@@ -12,7 +12,8 @@ from ..errors import InputError
 from ..scoring.threads import usable_threads
 from ..signals.arguments import Audio, as_batch, as_mono
 from ..signals.frames import RATE
-from ..signals.signal import Signal, check_rate
+from ..signals.limits import check_rate
+from ..signals.signal import Signal
 from ..stimuli import NOISE_KINDS
 from .common.material import (
     CLEAN,
@@ -28,7 +29,6 @@ from .common.material import (
 )
 from .common.model import TwinHMM
 from .common.texts import Texts, as_texts, word_accuracy
-from .scorer import BlindScorer
 from .units.training import train_units
 from .words.training import train_words
 
@@ -49,9 +49,7 @@ def train_recordings(recordings: Sequence[Recording], plan: Plan) -> TwinHMM:
             raise InputError("SNRs are for word models: without transcripts, training covers all")
         return train_units(recordings, plan)
     if plan.steps or plan.from_scratch:
-        raise InputError(
-            "steps and from-scratch are for training without transcripts: add --no-text"
-        )
+        raise InputError("`steps` and `from_scratch` are for training without transcripts")
     return train_words(recordings, plan)
 
 
@@ -64,11 +62,13 @@ def dev_accuracies(
     if not read:
         return
     speech, kept = zip(*read, strict=True)
-    scorer = BlindScorer(model)
 
     def hear(mixer: Mixer | None, index: int) -> tuple[str, str]:
         signal = mixer(index, 0) if mixer else Signal(speech[index], RATE)
-        return kept[index].transcript, str(scorer(signal)["transcript"])
+        try:
+            return kept[index].transcript, model.recognise(signal.samples, RATE)
+        except InputError:  # It hears no sentence that it knows.
+            return kept[index].transcript, ""
 
     for name in (CLEAN, *plan.noises):
         mixer = None if name == CLEAN else Mixer(name, speech, 1, plan._replace(seed=plan.seed + 1))
@@ -121,7 +121,7 @@ def train(
         >>> fastsimi.train(speech, 16000, texts, noises=["white"]).conditions
         ('clean', 'white')
     """
-    fs, speech = check_rate(fs), as_batch("clean", clean, lengths).items
+    fs, speech = check_rate(fs), as_batch("clean", clean, lengths)
     if not speech:
         raise InputError("clean holds no utterances")
     if not isinstance(seed, numbers.Integral) or int(seed) < 0:
@@ -130,7 +130,7 @@ def train(
         raise InputError(f"steps must be a whole number from 1 up; got {steps!r:.60}")
     if not isinstance(twins, Mapping | None):
         raise TypeError("twins must be a dict from the name of a condition to its recordings")
-    batches = {k: as_batch(f"twins[{k!r}]", v, lengths).items for k, v in (twins or {}).items()}
+    batches = {k: as_batch(f"twins[{k!r}]", v, lengths) for k, v in (twins or {}).items()}
     for name, batch in batches.items():
         if len(batch) != len(speech):
             raise InputError(f"twins[{name!r}] holds {len(batch)} signals, and clean {len(speech)}")

@@ -3,16 +3,22 @@
 import numpy as np
 
 from ..runtime.arrays import Floats, Indices
-from ..runtime.jit import kernel
+from ..runtime.jit import inline, kernel, routine, subkernel
+from ..runtime.ragged import INDICES, SIZE, NewArrays, Table, floats_at, indices_at, new_arrays
 from ..runtime.vector import LANES, load, splat, total
 
 
-@kernel
+@inline
+def frame_count(length: int, hop: int) -> int:
+    """As in STOI, no frame ends with the signal."""
+    return max((length - hop - 1) // hop, 0)
+
+
+@subkernel
 def frame_energies(signal: Floats, squared_window: Floats) -> Floats:
     """The windowed energy of each frame that ends before the signal does."""
-    length = squared_window.size
-    hop = length // 2
-    energies = np.empty(max((signal.size - length + hop - 1) // hop, 0), np.float32)
+    hop = squared_window.size // 2
+    energies = np.empty(frame_count(signal.size, hop), np.float32)
     for frame in range(energies.size):
         head, tail = splat(0.0), splat(0.0)
         for time in range(0, hop, LANES):
@@ -23,28 +29,51 @@ def frame_energies(signal: Floats, squared_window: Floats) -> Floats:
     return energies
 
 
-@kernel
-def loud_frames(energies: Floats, range_db: float, step: int) -> Indices:
-    """`step` times the index of each positive energy within `range_db` of the largest."""
+@routine
+def find_loud(energies: Floats, range_db: float, step: int, found: Indices) -> int:
+    """Write `step` times the index of each positive energy near the largest, and count them."""
     largest = 0.0
     for energy in energies:
         largest = energy if energy > largest else largest
     threshold = largest * 10.0 ** (-range_db / 10.0)
-    found = np.empty(energies.size, np.int64)
     count = 0
     for frame in range(energies.size):
         found[count] = frame * step
         count += (energies[frame] >= threshold) & (energies[frame] > 0.0)
-    return found[:count]
+    return count
+
+
+@subkernel
+def _room_for_frames(signals: Table, hop: int) -> NewArrays:
+    counts = np.empty(len(signals), np.int64)
+    for row in range(len(signals)):
+        counts[row] = frame_count(signals[row, SIZE], hop)
+    return new_arrays(counts, INDICES, 0)
 
 
 @kernel
-def active_starts(signal: Floats, squared_window: Floats, range_db: float) -> Indices:
-    """The first sample of each active frame."""
-    return loud_frames(frame_energies(signal, squared_window), range_db, squared_window.size // 2)
+def active_starts(signals: Table, squared_window: Floats, range_db: float) -> NewArrays:
+    """The first sample of each active frame of each signal."""
+    hop = squared_window.size // 2
+    starts, block = _room_for_frames(signals, hop)
+    for row in range(len(signals)):
+        energies = frame_energies(floats_at(signals, row), squared_window)
+        starts[row, SIZE] = find_loud(energies, range_db, hop, indices_at(starts, row))
+    return starts, block
 
 
 @kernel
+def all_starts(signals: Table, hop: int) -> NewArrays:
+    """The first sample of every frame of each signal."""
+    starts, block = _room_for_frames(signals, hop)
+    for row in range(len(signals)):
+        frames = indices_at(starts, row)
+        for frame in range(frames.size):
+            frames[frame] = frame * hop
+    return starts, block
+
+
+@subkernel
 def shared_positions(first: Indices, second: Indices) -> Indices:
     """The positions in one ascending array of the values that another holds too."""
     positions = np.empty(first.size, np.int64)

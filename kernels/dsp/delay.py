@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from ..runtime.arrays import Floats, Indices
+from ..runtime.buffers import aligned_floats
 from ..runtime.jit import inline, kernel, routine
+from ..runtime.ragged import Table, floats_at
 from ..runtime.vector import LANES, item, load, splat, sqrt, store, total
 from .fft import POINT, Complex, Fft, load_point, store_point, transform
 from .samples import fill_zeros
@@ -67,46 +69,50 @@ def _whitened_product(x: Complex, y: Complex, floors: Floats) -> Complex:
 
 @kernel
 def delay_evidence(
-    clean: Floats, degraded: Floats, reach: int, forward: RealFft, inverse: Fft
+    cleans: Table, degradeds: Table, reach: int, forward: RealFft, inverse: Fft, shortest: int
 ) -> Floats:
     """The whitened cross-correlation's envelope, over its mean, at lags -`reach` to `reach`.
 
-    Both transforms have one size, well above twice the reach. The cost of the transforms does not
-    depend on the signals' length, which must be at least 16 `FADE`.
+    The result is (pairs, lags). Both transforms have one size, well above twice the reach. Their
+    cost does not depend on the signals' length. A clean signal under `shortest`, which must be
+    at least 16 `FADE`, gives zeros.
     """
-    size = inverse.slots.size
-    margin = reach + 2 * FADE
-    length = min(size - 2 * margin, clean.size // LANES)
+    size, margin = inverse.slots.size, reach + 2 * FADE
     starts, lanes = np.empty(LANES, np.int64), np.empty(LANES, np.int64)
-    floors = np.empty(POINT, np.float32)
-    x, y = np.empty(size * LANES, np.float32), np.empty(size * LANES, np.float32)
-    work = np.empty(size * POINT, np.float32)
-    _find_loud_excerpts(clean, length, starts)
-    for lane in range(LANES):
-        lanes[lane] = lane * size
-        energy = _copy_faded(clean, starts[lane], length, work, lane * size, size)
-        floors[lane] = energy * _FLOOR + 1e-18
-    transform_frames(work, lanes, forward, x)
-    for lane in range(LANES):
-        start = starts[lane] - margin
-        energy = _copy_faded(degraded, start, length + 2 * margin, work, lane * size, size)
-        floors[LANES + lane] = energy * _FLOOR + 1e-18
-    transform_frames(work, lanes, forward, y)
+    floors, work = aligned_floats(POINT), aligned_floats(size * POINT)
+    x, y = aligned_floats(size * LANES), aligned_floats(size * LANES)
+    evidence = np.empty((len(cleans), 2 * reach + 1), np.float32)
+    for row in range(len(cleans)):
+        clean, degraded = floats_at(cleans, row), floats_at(degradeds, row)
+        if clean.size < shortest:
+            fill_zeros(evidence[row], 0, evidence.shape[1])
+            continue
+        length = min(size - 2 * margin, clean.size // LANES)
+        _find_loud_excerpts(clean, length, starts)
+        for lane in range(LANES):
+            lanes[lane] = lane * size
+            energy = _copy_faded(clean, starts[lane], length, work, lane * size, size)
+            floors[lane] = energy * _FLOOR + 1e-18
+        transform_frames(work, lanes, forward, x)
+        for lane in range(LANES):
+            start = starts[lane] - margin
+            energy = _copy_faded(degraded, start, length + 2 * margin, work, lane * size, size)
+            floors[LANES + lane] = energy * _FLOOR + 1e-18
+        transform_frames(work, lanes, forward, y)
 
-    # Positive frequencies alone give the analytic correlation, whose magnitude is blind to polarity
-    # and phase. The forward transform of the conjugate stands in for the inverse.
-    fill_zeros(work, size * LANES, work.size)
-    for k in range(size // 4 + 1):
-        (x_low, x_high), (y_low, y_high) = bin_pair(x, forward, k), bin_pair(y, forward, k)
-        store_point(work, k * POINT, _whitened_product(x_low, y_low, floors))
-        store_point(work, (size // 2 - k) * POINT, _whitened_product(x_high, y_high, floors))
-    transform(work, 0, inverse)
-    evidence = np.empty(2 * reach + 1, np.float32)
-    mean = 1e-30
-    for i in range(evidence.size):
-        real, imaginary = load_point(work, item(inverse.slots, i + margin - reach))
-        evidence[i] = math.sqrt(total(real) * total(real) + total(imaginary) * total(imaginary))
-        mean += evidence[i] * (1.0 / evidence.size)
-    for i in range(evidence.size):
-        evidence[i] *= np.float32(1.0 / mean)
+        # Positive frequencies alone give the analytic correlation, whose magnitude is blind to
+        # polarity and phase. The forward transform of the conjugate stands in for the inverse.
+        fill_zeros(work, size * LANES, work.size)
+        for k in range(size // 4 + 1):
+            (x_low, x_high), (y_low, y_high) = bin_pair(x, forward, k), bin_pair(y, forward, k)
+            store_point(work, k * POINT, _whitened_product(x_low, y_low, floors))
+            store_point(work, (size // 2 - k) * POINT, _whitened_product(x_high, y_high, floors))
+        transform(work, 0, inverse)
+        curve, mean = evidence[row], 1e-30
+        for i in range(curve.size):
+            real, imaginary = load_point(work, item(inverse.slots, i + margin - reach))
+            curve[i] = math.sqrt(total(real) * total(real) + total(imaginary) * total(imaginary))
+            mean += curve[i] * (1.0 / curve.size)
+        for i in range(curve.size):
+            curve[i] *= np.float32(1.0 / mean)
     return evidence

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..runtime.arrays import Floats
-from ..runtime.buffers import empty_floats
-from ..runtime.jit import kernel, routine
+from ..runtime.buffers import aligned_floats
+from ..runtime.jit import kernel, routine, subkernel
+from ..runtime.ragged import FLOATS, SIZE, NewArrays, Table, floats_at, new_arrays
 from ..runtime.tiles import gather_tile, load_tile, store_tile
 from ..runtime.vector import LANES, item, transpose
 from .fft import POINT, Fft, load_point, plan_fft, rotate, store_point, transform
@@ -46,19 +47,24 @@ def _read_around(signal: Floats, first: int, out: Floats) -> None:
         done += count
 
 
-def shift_phase(signal: Floats, lead: int, count: int, plan: Shifter) -> Floats:
-    """`count` samples of the repeating signal, filtered in sixteen stretches at a time."""
-    out = empty_floats(count + -count % (POINT * (len(plan.fft.slots) - 2 * plan.reach)))
-    _shift_phase(signal, lead, plan, out)
-    return out
-
-
 @kernel
+def shift_phases(signals: Table, lead: int, plan: Shifter) -> NewArrays:
+    """Each repeating signal, filtered in sixteen stretches at a time."""
+    sizes, group = np.empty(len(signals), np.int64), POINT * (plan.fft.slots.size - 2 * plan.reach)
+    for row in range(len(signals)):
+        sizes[row] = (lead + signals[row, SIZE] + group - 1) // group * group
+    table, block = new_arrays(sizes, FLOATS, 0)
+    for row in range(len(signals)):
+        _shift_phase(floats_at(signals, row), lead, plan, floats_at(table, row))
+    return table, block
+
+
+@subkernel
 def _shift_phase(signal: Floats, lead: int, plan: Shifter, out: Floats) -> None:
     slots = plan.fft.slots
     size, step = slots.size, slots.size - 2 * plan.reach
     staged = np.empty(POINT * step + 2 * plan.reach, np.float32)
-    spectrum, rows = np.empty(size * POINT, np.float32), np.empty(size * POINT, np.float32)
+    spectrum, rows = aligned_floats(size * POINT), aligned_floats(size * POINT)
     for at in range(0, out.size, POINT * step):
         _read_around(signal, at - lead - plan.reach, staged)
         for row in range(0, size, LANES):
@@ -77,14 +83,19 @@ def _shift_phase(signal: Floats, lead: int, plan: Shifter, out: Floats) -> None:
                 store_tile(out, at + half * step + row, step, tile)
 
 
-def shifted_impulse(length: int, lead: int, count: int) -> Floats:
-    """`count` samples of the exact transform of an impulse at 0, on a circle of `length`."""
-    out = empty_floats(count)
-    _shift_impulse(length, lead, out)
-    return out
-
-
 @kernel
+def shifted_impulses(signals: Table, lead: int) -> NewArrays:
+    """The exact transform of an impulse at 0, on each signal's circle and for two samples more."""
+    sizes = np.empty(len(signals), np.int64)
+    for row in range(len(signals)):
+        sizes[row] = lead + signals[row, SIZE] + 2
+    table, block = new_arrays(sizes, FLOATS, 0)
+    for row in range(len(signals)):
+        _shift_impulse(signals[row, SIZE], lead, floats_at(table, row))
+    return table, block
+
+
+@routine
 def _shift_impulse(length: int, lead: int, out: Floats) -> None:
     f = np.float32
     for i in range(out.size):

@@ -1,13 +1,27 @@
 """Reading the caller's samples as floats, and finding their range on the way."""
 
-from typing import Any, NamedTuple
+import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime.arrays import Doubles, Floats
-from ..runtime.jit import inline, kernel, routine
+from ..runtime.addresses import array_at
+from ..runtime.arrays import Doubles, Floats, Indices
+from ..runtime.jit import inline, kernel, routine, subkernel
 from ..runtime.prefetch import Memory
+from ..runtime.ragged import (
+    ADDRESS,
+    DOUBLES,
+    FLOATS,
+    SHORTS,
+    SIZE,
+    TYPE,
+    NewArrays,
+    Table,
+    floats_at,
+    new_arrays,
+)
 from ..runtime.vector import (
     LANES,
     Vector,
@@ -23,27 +37,31 @@ from ..runtime.vector import (
 )
 
 _STEP = 4 * LANES
+_SCAN_BLOCK = 4096
+#: Between these peaks, nothing that a resampler computes overflows or is lost.
+SAFE_PEAKS = 2.0**-80, 2.0**80
 
 
-class Samples(NamedTuple):
-    """A signal in one of three types, the other two arrays being empty.
-
-    This way each kernel is compiled once, whatever the caller's type.
-    """
-
-    floats: Floats
-    doubles: Doubles
-    shorts: NDArray[np.int16]
-
-
+#: One signal, as a row of a table: its address, its length and its type. This way each kernel is
+#: compiled once, whatever the caller's type.
+Samples = tuple[int, int, int]
 #: The least and greatest of some samples. The greatest is NaN if any sample is not finite.
 Extent = tuple[float, float]
 _Seen = tuple[Vector, Vector, Vector]
+#: What to resample: the input at whose instant the outputs start, the most outputs, and the ratio
+#: of outputs to inputs as two integers.
+Span = tuple[int, int, int, int]
+WHOLE = 2**62
+#: New signals, the block that holds them, and the (signals, 2) extents of their sources.
+Copies = tuple[Table, Floats, Doubles]
+#: What `level` finds: a signal that varies, a constant, or one that holds NaN or infinity.
+VARYING, SILENT, NOT_FINITE = range(3)
 
 
 @inline
-def sample_count(samples: Samples) -> int:
-    return samples.floats.size + samples.doubles.size + samples.shorts.size
+def samples_at(table: Table, row: int) -> Samples:
+    assert table[row, TYPE] <= SHORTS
+    return table[row, ADDRESS], table[row, SIZE], table[row, TYPE]
 
 
 @inline
@@ -99,30 +117,68 @@ def _convert(source: NDArray[Any], start: int, stop: int, out: Floats, shift: in
 @routine
 def read_samples(samples: Samples, first: int, count: int, out: Floats) -> Extent:
     """Put `count` samples from index `first` into `out`, with zeros outside the signal."""
+    address, size, kind = samples
     start = max(first, 0)
-    stop = max(start, min(first + count, sample_count(samples)))
+    stop = max(start, min(first + count, size))
     fill_zeros(out, 0, min(start - first, count))
     fill_zeros(out, stop - first, count)
-    if samples.floats.size:
-        return _convert(samples.floats, start, stop, out, -first)
-    if samples.doubles.size:
-        return _convert(samples.doubles, start, stop, out, -first)
-    return _convert(samples.shorts, start, stop, out, -first)
+    if kind == FLOATS:
+        return _convert(array_at(address, (size,), np.float32), start, stop, out, -first)
+    if kind == DOUBLES:
+        return _convert(array_at(address, (size,), np.float64), start, stop, out, -first)
+    return _convert(array_at(address, (size,), np.int16), start, stop, out, -first)
 
 
 @inline
 def locate_samples(samples: Samples, first: int, count: int) -> Memory:
-    if samples.floats.size:
-        return int(np.intp(samples.floats.ctypes.data)) + 4 * first, 4 * count
-    if samples.doubles.size:
-        return int(np.intp(samples.doubles.ctypes.data)) + 8 * first, 8 * count
-    return int(np.intp(samples.shorts.ctypes.data)) + 2 * first, 2 * count
+    address, _, kind = samples
+    width = 4 if kind == FLOATS else 8 if kind == DOUBLES else 2
+    return address + width * first, width * count
+
+
+@subkernel
+def resampled_arrays(signals: Table, span: Span, group: int) -> NewArrays:
+    """Room for a span of each signal. Written in order, each may overrun by a `group`."""
+    first, most, up, down = span
+    sizes = np.empty(len(signals), np.int64)
+    for row in range(len(signals)):
+        sizes[row] = min(((signals[row, SIZE] - first) * up + down - 1) // down, most)
+    return new_arrays(sizes, FLOATS, 4 * group)
 
 
 @kernel
-def copy_samples(samples: Samples, out: Floats) -> Extent:
-    """Copy a signal into `out`. A shorter `out` is written over and over, to find the extent."""
-    extent = (np.inf, -np.inf)
-    for first in range(0, sample_count(samples), out.size):
-        extent = join_extents(extent, read_samples(samples, first, out.size, out))
-    return extent
+def copy_signals(signals: Table, keep: bool) -> Copies:
+    """The signals as floats or, without `keep`, only their extents."""
+    copies, block = resampled_arrays(signals, (0, WHOLE if keep else 0, 1, 1), _SCAN_BLOCK)
+    extents = np.empty((len(signals), 2))
+    for row in range(len(signals)):
+        samples, extent = samples_at(signals, row), (np.inf, -np.inf)
+        out = floats_at(copies, row) if keep else block
+        for first in range(0, samples[SIZE], max(out.size, 1)):
+            count = min(out.size, samples[SIZE] - first)
+            extent = join_extents(extent, read_samples(samples, first, count, out))
+        extents[row, 0], extents[row, 1] = extent
+    return copies, block, extents
+
+
+@kernel
+def level(copies: Table, extents: Doubles) -> tuple[Indices, Indices, Indices]:
+    """Scale each copy by a power of two, if need be, to a peak between 1/256 and 16.
+
+    Returns each signal's state, the exponent that would undo its scaling, and the signals whose
+    peak is not a safe one, so that their copy and their state may be wrong.
+    """
+    states, exponents = np.empty(len(copies), np.int64), np.empty(len(copies), np.int64)
+    unsafe, count = np.empty(len(copies), np.int64), 0
+    for row in range(len(copies)):
+        low, high = extents[row, 0], extents[row, 1]
+        states[row] = NOT_FINITE if high != high else SILENT if low >= high else VARYING
+        peak, exponents[row] = max(high, -low), 0
+        unsafe[count] = row
+        count += not SAFE_PEAKS[0] < peak < SAFE_PEAKS[1]
+        if 0 < peak < np.inf and not 2.0**-8 <= peak <= 2.0**4:
+            exponents[row] = max(math.frexp(peak)[1], -126)
+            copy, gain = floats_at(copies, row), np.float32(math.ldexp(1.0, -exponents[row]))
+            for i in range(copy.size):
+                copy[i] *= gain
+    return states, exponents, unsafe[:count]

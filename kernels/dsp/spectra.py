@@ -5,8 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ..runtime.arrays import Doubles, Floats, Indices
-from ..runtime.buffers import empty_floats
-from ..runtime.jit import inline, kernel, routine
+from ..runtime.buffers import aligned_floats
+from ..runtime.jit import inline, kernel, routine, subkernel
+from ..runtime.ragged import (
+    FLOATS,
+    SIZE,
+    NewArrays,
+    Table,
+    floats_at,
+    indices_at,
+    matrix_at,
+    new_arrays,
+)
 from ..runtime.tiles import gather_tile
 from ..runtime.vector import LANES, broadcast, item, load, splat, sqrt, store, transpose
 from .fft import (
@@ -43,8 +53,10 @@ class Bands(NamedTuple):
     weights: Floats
 
 
-class _Scratch(NamedTuple):
+class Scratch(NamedTuple):
     work: Floats
+    powers: Floats
+    pooled: Floats
     lanes: Indices
     joined: Floats
     unbroken_window: Floats
@@ -133,7 +145,7 @@ def _overlap_add(signal: Floats, starts: Indices, first: int, window: Floats, ou
 
 @routine
 def _transform_rejoined(
-    signal: Floats, starts: Indices, first: int, plan: RealFft, scratch: _Scratch
+    signal: Floats, starts: Indices, first: int, plan: RealFft, scratch: Scratch
 ) -> None:
     hop, lanes = plan.window.size // 2, scratch.lanes
     span = (LANES + 1) * hop
@@ -172,26 +184,43 @@ def _store_amplitudes(pooled: Floats, out: Floats, first: int) -> None:
                 out[band, first + lane] = pooled[band * LANES + lane]
 
 
-@kernel
-def _band_envelopes(
-    signal: Floats, starts: Indices, plan: RealFft, bands: Bands, rejoin: bool, out: Floats
-) -> None:
-    count = out.shape[1]
+@subkernel
+def new_scratch(plan: RealFft, bands: Bands) -> Scratch:
+    """The buffers of `fill_envelopes`, which serve any number of signals."""
     window, points = plan.window, plan.half.slots.size
     hop = window.size // 2
-    powers = np.empty((points + _POOL_STEP) * LANES, np.float32)
-    pooled = np.empty(bands.first_bins.size * LANES, np.float32)
-    scratch = _Scratch(
-        np.empty(points * POINT, np.float32),
+    scratch = Scratch(
+        aligned_floats(points * POINT),
+        aligned_floats((points + _POOL_STEP) * LANES),
+        aligned_floats(bands.first_bins.size * LANES),
         np.empty(LANES, np.int64),
-        np.empty((LANES + 1) * hop, np.float32),
-        np.empty(window.size, np.float32),
+        aligned_floats((LANES + 1) * hop),
+        aligned_floats(window.size),
     )
-    fill_zeros(powers, points * LANES, powers.size)
-    for time in range(0, hop * rejoin, LANES):
+    fill_zeros(scratch.powers, points * LANES, scratch.powers.size)
+    for time in range(0, hop, LANES):
         head, tail = load(window, time), load(window, hop + time)
         store(scratch.unbroken_window, time, head * (head + tail) * 2.0)
         store(scratch.unbroken_window, hop + time, tail * (head + tail) * 2.0)
+    return scratch
+
+
+@routine
+def fill_envelopes(
+    signal: Floats,
+    starts: Indices,
+    plan: RealFft,
+    bands: Bands,
+    rejoin: bool,
+    scratch: Scratch,
+    out: Floats,
+) -> None:
+    """Write the root of each band's power in the frames at `starts`, as (bands, frames).
+
+    With `rejoin`, the frames are first overlap-added into a new signal, which is framed again. That
+    is how STOI removes silence, and it gives one frame fewer.
+    """
+    count = out.shape[1]
     for first in range(0, count, LANES):
         if rejoin:
             _transform_rejoined(signal, starts, first, plan, scratch)
@@ -199,21 +228,21 @@ def _band_envelopes(
             for lane in range(LANES):
                 scratch.lanes[lane] = starts[min(first + lane, count - 1)]
             transform_frames(signal, scratch.lanes, plan, scratch.work)
-        _power_spectra(scratch.work, plan, powers)
-        pool(powers, bands, pooled)
-        _store_amplitudes(pooled, out, first)
+        _power_spectra(scratch.work, plan, scratch.powers)
+        pool(scratch.powers, bands, scratch.pooled)
+        _store_amplitudes(scratch.pooled, out, first)
 
 
+@kernel
 def band_envelopes(
-    signal: Floats, starts: Indices, plan: RealFft, bands: Bands, rejoin: bool
-) -> Floats:
-    """The root of each band's power in the frames at `starts`, as (bands, frames).
-
-    With `rejoin`, the frames are first overlap-added into a new signal, which is framed again. That
-    is how STOI removes silence, and it gives one frame fewer.
-    """
-    signal = np.ascontiguousarray(signal, np.float32)
-    starts = np.ascontiguousarray(starts, np.int64)
-    out = empty_floats(len(bands.first_bins), max(len(starts) - rejoin, 0))
-    _band_envelopes(signal, starts, plan, bands, rejoin, out)
-    return out
+    signals: Table, starts: Table, plan: RealFft, bands: Bands, rejoin: bool
+) -> NewArrays:
+    """`fill_envelopes` of each signal."""
+    height, sizes = bands.first_bins.size, np.empty(len(signals), np.int64)
+    for row in range(len(signals)):
+        sizes[row] = height * max(starts[row, SIZE] - rejoin, 0)
+    (envelopes, block), scratch = new_arrays(sizes, FLOATS, 0), new_scratch(plan, bands)
+    for row in range(len(signals)):
+        signal, out = floats_at(signals, row), matrix_at(envelopes, row, height)
+        fill_envelopes(signal, indices_at(starts, row), plan, bands, rejoin, scratch, out)
+    return envelopes, block

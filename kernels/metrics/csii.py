@@ -8,9 +8,10 @@ import numpy as np
 from ..dsp.fft import POINT, Complex
 from ..dsp.spectra import Bands, RealFft, bin_pair, pool, transform_frames
 from ..runtime.arrays import Doubles, Floats, Indices
-from ..runtime.buffers import empty_floats
+from ..runtime.buffers import aligned_floats
 from ..runtime.elementary import log
-from ..runtime.jit import inline, kernel, routine
+from ..runtime.jit import inline, kernel, routine, subkernel
+from ..runtime.ragged import DOUBLES, SIZE, NewArrays, Table, doubles_at, floats_at, new_arrays
 from ..runtime.vector import (
     LANES,
     Vector,
@@ -26,9 +27,8 @@ from ..runtime.vector import (
     widen,
 )
 
-# The second pass needs the degraded spectra again. Those that fit in this many floats, or in as
-# many as the signal has, are kept, and the rest are recomputed.
-KEPT_POWERS = 1 << 24
+FEWEST_FRAMES = 2
+
 # Sums move from floats to doubles after this many terms.
 _FLOAT_TERMS = 256
 # Each bin sums the real and imaginary parts of X conj(Y), then |X|^2 and |Y|^2.
@@ -39,13 +39,16 @@ _ZERO_LEVEL = 1e-50
 _PER_NEPER = 1 / (3 * math.log(10))
 
 
-class Analysis(NamedTuple):
+class CsiiPlan(NamedTuple):
     hop: int
     fft: RealFft
     bands: Bands
     importance: Floats
     #: The bins that any band weighs, from 0 Hz up.
     bins: int
+    #: The second pass needs the degraded spectra again. Those that fit in this many floats, or in
+    #: as many as the signal has, are kept, and the rest are recomputed.
+    kept_powers: int
 
 
 @inline
@@ -62,24 +65,28 @@ def _energy(signal: Floats, start: int, stop: int) -> float:
 
 
 @kernel
-def quarter_hop_energies(signal: Floats, width: int) -> tuple[Doubles, float]:
-    """The energy of all frames but the last, and of a frame at the signal's mean power.
+def frame_levels(signals: Table, width: int, relative: bool) -> NewArrays:
+    """The energy of all frames but the last or, if `relative`, their power over the signal's.
 
     A frame counts as zeros where it lies so far below the mean that floats are about to run out.
     """
-    hop = width // 4
-    hops = np.empty(signal.size // hop)
-    whole = _energy(signal, hops.size * hop, signal.size)
-    for i in range(hops.size):
-        hops[i] = _energy(signal, i * hop, (i + 1) * hop)
-        whole += hops[i]
-    mean = whole * width / signal.size
-    frames = np.empty(max((signal.size - width) // hop, 0))
-    for i in range(frames.size):
-        rest = _energy(signal, (i + 4) * hop, i * hop + width)
-        energy = hops[i] + hops[i + 1] + hops[i + 2] + hops[i + 3] + rest
-        frames[i] = energy if energy > _ZERO_LEVEL * mean else 0.0
-    return frames, mean
+    hop, counts = width // 4, np.empty(len(signals), np.int64)
+    for row in range(len(signals)):
+        counts[row] = max((signals[row, SIZE] - width) // hop, 0)
+    table, block = new_arrays(counts, DOUBLES, 0)
+    for row in range(len(signals)):
+        signal, frames = floats_at(signals, row), doubles_at(table, row)
+        hops = np.empty(signal.size // hop)
+        whole = _energy(signal, hops.size * hop, signal.size)
+        for i in range(hops.size):
+            hops[i] = _energy(signal, i * hop, (i + 1) * hop)
+            whole += hops[i]
+        mean = whole * width / signal.size
+        for i in range(frames.size):
+            rest = _energy(signal, (i + 4) * hop, i * hop + width)
+            energy = hops[i] + hops[i + 1] + hops[i + 2] + hops[i + 3] + rest
+            frames[i] = energy / (mean if relative else 1.0) if energy > _ZERO_LEVEL * mean else 0.0
+    return table, block
 
 
 @inline
@@ -99,7 +106,7 @@ def _add_bin(x: Complex, y: Complex, sums: Floats, k: int) -> None:
 
 @routine
 def _add_products(
-    x: Floats, y: Floats, plan: Analysis, scale: Vector, sums: Floats, powers: Floats
+    x: Floats, y: Floats, plan: CsiiPlan, scale: Vector, sums: Floats, powers: Floats
 ) -> None:
     """Add the cross and power spectra to `sums`, and keep the scaled `powers` of y."""
     points = plan.fft.half.slots.size
@@ -113,7 +120,7 @@ def _add_products(
 
 
 @routine
-def _store_powers(work: Floats, plan: Analysis, scale: Vector, powers: Floats) -> None:
+def _store_powers(work: Floats, plan: CsiiPlan, scale: Vector, powers: Floats) -> None:
     points = plan.fft.half.slots.size
     for k in range(min(plan.bins, points // 2 + 1)):
         low, high = bin_pair(work, plan.fft, k)
@@ -168,34 +175,20 @@ def _transmission_index(powers: Floats, bands: Bands, weights: Floats, band: int
     return minimum(maximum(log(ratio) * _PER_NEPER + 0.5, 0.0), 1.0)
 
 
-def coherence_index(
-    clean: Floats, degraded: Floats, energies: Doubles, frames: Indices, plan: Analysis, bif: bool
-) -> tuple[float, float]:
-    """The mean index of `frames`, with bands weighted by importance and, if `bif`, by amplitude.
-
-    `energies` are those of all the degraded signal's frames.
-    """
-    groups, row = -(-len(frames) // LANES), (plan.bins + _PADDING) * LANES
-    kept = min(groups, max(KEPT_POWERS, len(degraded)) // row)
-    return _indices(clean, degraded, energies, frames, plan, bif, empty_floats(kept + 1, row))
-
-
-@kernel
+@subkernel
 def _indices(
-    clean: Floats,
-    degraded: Floats,
-    energies: Doubles,
-    frames: Indices,
-    plan: Analysis,
-    bif: bool,
-    powers: Floats,
+    clean: Floats, degraded: Floats, energies: Doubles, frames: Indices, plan: CsiiPlan, bif: bool
 ) -> tuple[float, float]:
+    """The mean index of `frames`, with bands weighted by importance and, if `bif`, by amplitude."""
     points, bands = plan.fft.half.slots.size, plan.importance.size
-    groups, kept, row = (frames.size + LANES - 1) // LANES, len(powers) - 1, powers.shape[1]
-    x, y = np.empty(points * POINT, np.float32), np.empty(points * POINT, np.float32)
+    groups, row = (frames.size + LANES - 1) // LANES, (plan.bins + _PADDING) * LANES
+    kept = min(groups, max(plan.kept_powers, len(degraded)) // row)
+    powers = aligned_floats((kept + 1) * row).reshape(kept + 1, row)
+    x, y = aligned_floats(points * POINT), aligned_floats(points * POINT)
     powers[:, plan.bins * LANES :] = 0.0
     amplitudes = np.ones((groups if bif else 1, bands * LANES), np.float32)
-    sums = np.zeros(plan.bins * _PRODUCTS * LANES, np.float32)
+    sums = aligned_floats(plan.bins * _PRODUCTS * LANES)
+    sums[:] = 0.0
     totals = np.zeros((plan.bins, _PRODUCTS))
     starts, lanes = np.empty(LANES, np.int64), np.empty(2 * LANES, np.float32)
 
@@ -238,3 +231,31 @@ def _indices(
         by_importance += total(widen(fixed / fixed_weight * load(lanes, 0)))
         by_amplitude += total(widen(varying / varying_weight * load(lanes, 0)))
     return by_importance / frames.size, by_amplitude / frames.size
+
+
+@kernel
+def csii_scores(
+    signals: tuple[Table, Table],
+    levels: tuple[Table, Table],
+    bounds: tuple[float, float],
+    plan: CsiiPlan,
+    bif: bool,
+) -> tuple[Doubles, Indices]:
+    """The (2, pairs) `_indices` of the frames of a clean level within `bounds`, and their count.
+
+    `levels` are the clean signals' relative `frame_levels`, and the degraded signals' energies.
+    """
+    pairs = len(signals[0])
+    scores, counts = np.empty((2, pairs)), np.empty(pairs, np.int64)
+    for pair in range(pairs):
+        relative, energies = doubles_at(levels[0], pair), doubles_at(levels[1], pair)
+        frames, count = np.empty(relative.size, np.int64), 0
+        for frame in range(relative.size):
+            frames[count], level = frame, relative[frame]
+            count += bounds[0] <= level < bounds[1] and level + energies[frame] > 0
+        clean, degraded = floats_at(signals[0], pair), floats_at(signals[1], pair)
+        counts[pair], found = count, (np.nan, np.nan)
+        if count >= FEWEST_FRAMES:
+            found = _indices(clean, degraded, energies, frames[:count], plan, bif)
+        scores[0, pair], scores[1, pair] = found
+    return scores, counts

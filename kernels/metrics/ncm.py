@@ -7,16 +7,29 @@ band is the filter's response, round the circle, to the transforms of the signal
 impulses. The filter is deaf near 0 Hz and Nyquist, so a short filter can stand in for the first.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ..dsp.filter_state import TINY_POWER, Cascade, Section, at_rest, flushed
-from ..dsp.hilbert import Shifter, shift_phase, shifted_impulse
+from ..dsp.hilbert import Shifter, shift_phases, shifted_impulses
 from ..dsp.samples import fill_zeros
-from ..runtime.arrays import Floats, Indices
-from ..runtime.jit import inline, kernel, routine
-from ..runtime.vector import LANES, Vector, broadcast, load, splat, sqrt, store
+from ..runtime.arrays import Doubles, Floats, Indices
+from ..runtime.jit import inline, kernel, routine, subkernel
+from ..runtime.ragged import Ragged, Table, floats_at, matrix_at
+from ..runtime.vector import (
+    LANES,
+    Vector,
+    broadcast,
+    load,
+    maximum,
+    minimum,
+    splat,
+    sqrt,
+    store,
+    widen,
+)
 
 #: The resampling filter is so smooth that this many polynomials span each block of its taps.
 MOMENTS = 4
@@ -98,7 +111,7 @@ def _add_block(envelope: Floats, basis: Floats, taps: Floats, out: Floats, at: i
         store(out, at + i * LANES, share + d * broadcast(taps, i * MOMENTS + 3))
 
 
-@kernel
+@subkernel
 def _group_envelopes(
     signal: Floats,
     shifted: Floats,
@@ -133,14 +146,59 @@ def _group_envelopes(
         _add_block(scratch, basis, bank.taps[phase], out, period * LANES)
 
 
-def hilbert_envelopes(signal: Floats, bank: Filterbank) -> Floats:
-    """(groups, outputs, LANES) envelopes, each on a scale of its own."""
-    blocks, reached, _ = bank.taps.shape
-    count = -(-signal.size // (blocks * len(bank.basis)))
-    lead = int(bank.memories[0])
-    shifted = shift_phase(signal, lead, lead + signal.size, bank.shifter)
-    impulse = shifted_impulse(signal.size, lead, lead + signal.size + 2)
-    out = np.zeros((len(bank.poles), count + reached, LANES), np.float32)
-    for group in range(len(out)):
-        _group_envelopes(signal, shifted, impulse, bank, group, out[group])
-    return out[:, reached // 2 - 1 : reached // 2 - 1 + count]
+@kernel
+def _fill_group(signals: tuple[Table, ...], bank: Filterbank, group: int, envelopes: Table) -> None:
+    reached = bank.taps.shape[1]
+    for row in range(len(envelopes)):
+        out = matrix_at(envelopes, row, len(bank.poles))[group]
+        padded = np.zeros(out.size + reached * LANES, np.float32)
+        signal, shifted = floats_at(signals[0], row), floats_at(signals[1], row)
+        _group_envelopes(signal, shifted, floats_at(signals[2], row), bank, group, padded)
+        for at in range(0, out.size, LANES):
+            store(out, at, load(padded, at + (reached // 2 - 1) * LANES))
+
+
+def hilbert_envelopes(signals: Ragged, bank: Filterbank) -> Ragged:
+    """Each signal's (groups, outputs, LANES) envelopes, each on a scale of its own."""
+    outputs = -(-signals.sizes // (len(bank.taps) * len(bank.basis)))
+    lead, envelopes = int(bank.memories[0]), Ragged.empty(outputs * len(bank.poles) * LANES)
+    shifted = Ragged(*shift_phases(signals.table, lead, bank.shifter))
+    impulses = Ragged(*shifted_impulses(signals.table, lead))
+    for group in range(len(bank.poles)):  # A call for each, since Ctrl-C waits for a call.
+        _fill_group((signals.table, shifted.table, impulses.table), bank, group, envelopes.table)
+    return envelopes
+
+
+@routine
+def _shared_variance(x: Floats, y: Floats) -> Vector:
+    """The squared correlation of each lane of two (outputs, LANES) envelopes."""
+    x_mean = y_mean = xx = yy = xy = widen(splat(0.0))
+    for at in range(0, x.size, LANES):
+        x_mean, y_mean = x_mean + widen(load(x, at)), y_mean + widen(load(y, at))
+    x_mean, y_mean = x_mean / (x.size // LANES), y_mean / (x.size // LANES)
+    for at in range(0, x.size, LANES):
+        a, b = widen(load(x, at)) - x_mean, widen(load(y, at)) - y_mean
+        xx, yy, xy = xx + a * a, yy + b * b, xy + a * b
+    return xy * xy / (xx * yy + 1e-300)
+
+
+@kernel
+def ncm_scores(cleans: Table, degradeds: Table, weights: Doubles) -> Doubles:
+    """The weighted mean of the bands' indices, for each pair of `hilbert_envelopes`."""
+    groups = (weights.size + LANES - 1) // LANES
+    scores, shared = np.empty(len(cleans)), np.empty(groups * LANES)
+    for pair in range(len(cleans)):
+        x, y = matrix_at(cleans, pair, groups), matrix_at(degradeds, pair, groups)
+        for group in range(groups):
+            # The index is flat beyond 15 dB either way, so these limits change nothing.
+            limited = minimum(maximum(_shared_variance(x[group], y[group]), 0.01), 0.99)
+            store(shared, group * LANES, limited)
+        score = weight = 0.0
+        for band in range(weights.size):
+            index = math.log10(shared[band] / (1 - shared[band])) / 3 + 0.5
+            score, weight = (
+                score + weights[band] * min(max(index, 0.0), 1.0),
+                weight + weights[band],
+            )
+        scores[pair] = score / weight
+    return scores

@@ -1,12 +1,15 @@
 """NSEC: energies in sixteen gammatone bands, and their modulations."""
 
+import math
+
 import numpy as np
 
 from ..dsp.filter_state import TINY_POWER, Section, at_rest, flushed
-from ..runtime.arrays import Floats
+from ..runtime.arrays import Doubles, Floats
 from ..runtime.elementary import exp, log
-from ..runtime.jit import inline, kernel
-from ..runtime.vector import LANES, Vector, broadcast, load, narrow, splat, sqrt, store, widen
+from ..runtime.jit import inline, kernel, routine, subkernel
+from ..runtime.ragged import FLOATS, SIZE, NewArrays, Table, floats_at, new_arrays
+from ..runtime.vector import LANES, Vector, broadcast, item, load, narrow, splat, sqrt, store, widen
 
 BANDS = 2 * LANES
 HOP = 800
@@ -24,8 +27,8 @@ def _section(
     return early + state[0] * zero, (early + state[0] * poles[0], state[0])
 
 
-@kernel
-def hop_energies(signal: Floats, filters: Floats) -> Floats:
+@subkernel
+def _hop_energies(signal: Floats, filters: Floats) -> Floats:
     """Each band's energy in each whole hop, as (hops, BANDS).
 
     `filters` is (6, BANDS): the two feedback gains that all four sections share, then each
@@ -50,10 +53,9 @@ def hop_energies(signal: Floats, filters: Floats) -> Floats:
     return out
 
 
-@kernel
-def modulations(energies: Floats) -> Floats:
+@routine
+def _modulate(energies: Floats, out: Floats) -> None:
     """The normalised, compressed and high-passed energy of frames two hops long."""
-    out = np.empty((len(energies) - 1, BANDS), np.float32)
     for first in range(0, BANDS, LANES):
         squares = sums = widen(splat(0.0))
         for at in range(first, out.size, BANDS):
@@ -65,9 +67,35 @@ def modulations(energies: Floats) -> Floats:
             store(out, at, exp(level * _COMPRESSION))
             sums += widen(load(out, at))
         # From rest, the high-pass would open both signals with the same transient.
-        previous, passed = narrow(sums / len(out)), splat(0.0)
+        previous, passed = narrow(sums / (out.size // BANDS)), splat(0.0)
         for at in range(first, out.size, BANDS):
             passed = (load(out, at) - previous) + passed * _HIGH_PASS_POLE
             previous = load(out, at)
             store(out, at, passed)
-    return out
+
+
+@kernel
+def modulations(signals: Table, filters: Floats) -> NewArrays:
+    """Each signal's (frames, BANDS) modulations."""
+    sizes = np.empty(len(signals), np.int64)
+    for row in range(len(signals)):
+        sizes[row] = (signals[row, SIZE] // HOP - 1) * BANDS
+    table, block = new_arrays(sizes, FLOATS, 0)
+    for row in range(len(signals)):
+        _modulate(_hop_energies(floats_at(signals, row), filters), floats_at(table, row))
+    return table, block
+
+
+@kernel
+def nsec_scores(cleans: Table, degradeds: Table, bands: int) -> Doubles:
+    """The cosine between each pair of `modulations`, in their first `bands`."""
+    scores = np.empty(len(cleans))
+    for pair in range(len(cleans)):
+        x, y = floats_at(cleans, pair), floats_at(degradeds, pair)
+        xx = yy = xy = 0.0
+        for frame in range(0, x.size, BANDS):
+            for at in range(frame, frame + bands):
+                a, b = np.float64(item(x, at)), np.float64(item(y, at))
+                xx, yy, xy = xx + a * a, yy + b * b, xy + a * b
+        scores[pair] = min(max(xy / math.sqrt(xx * yy), -1.0), 1.0) if xx * yy else 0.0
+    return scores

@@ -1,4 +1,4 @@
-"""STOI's and ESTOI's correlations over sliding segments, eight segments at once.
+"""STOI's and ESTOI's correlations over sliding segments, with a segment in each lane.
 
 Moments are measured from the first of their values, so that one pass gives a variance without
 cancellation, and exactly 0 for a constant.
@@ -6,15 +6,18 @@ cancellation, and exactly 0 for a constant.
 
 import numpy as np
 
-from ..runtime.arrays import Floats
-from ..runtime.jit import inline, kernel, routine
+from ..dsp.samples import fill_zeros
+from ..runtime.arrays import Doubles, Floats
+from ..runtime.buffers import aligned_floats
+from ..runtime.jit import inline, kernel, routine, subkernel
+from ..runtime.ragged import Table, matrix_at
 from ..runtime.vector import (
-    LANES,
+    FULL,
     Vector,
     lane_numbers,
-    load,
+    load_full,
     minimum,
-    splat,
+    splat_full,
     sqrt,
     store,
     total,
@@ -22,11 +25,13 @@ from ..runtime.vector import (
     widen,
 )
 
+BANDS = 15
 SEGMENT = 30
 #: Segments copied at a time, so that a long recording's copy stays in the cache.
 CHUNK = 128
 
-_WIDTH = CHUNK + 5 * LANES
+_WIDTH = CHUNK + 48
+_FIVES, _GAINS = 2 * BANDS * _WIDTH, (2 * BANDS + 2) * _WIDTH
 _CLIP = 1.0 + 10.0 ** (15.0 / 20.0)
 # A variance this small beside the mean square is the rounding error of floats.
 _FLAT = 1e-12
@@ -43,16 +48,16 @@ def _stage(clean: Floats, degraded: Floats, first: int, out: Floats) -> int:
     width = min(frames - first, CHUNK + SEGMENT - 1)
     for band in range(bands):
         source, row = band * frames + first, 2 * band * _WIDTH
-        for start in range(0, width, LANES):
-            i = min(start, width - LANES)
-            store(out, row + i, load(clean, source + i))
-            store(out, row + _WIDTH + i, load(degraded, source + i))
+        for start in range(0, width, FULL):
+            i = min(start, width - FULL)
+            store(out, row + i, load_full(clean, source + i))
+            store(out, row + _WIDTH + i, load_full(degraded, source + i))
     return width - SEGMENT + 1
 
 
 @inline
 def _no_moments() -> _Moments:
-    return splat(0.0), splat(0.0), splat(0.0), splat(0.0), splat(0.0)
+    return splat_full(0.0), splat_full(0.0), splat_full(0.0), splat_full(0.0), splat_full(0.0)
 
 
 @inline
@@ -74,84 +79,101 @@ def _sum_of_segments(scores: Vector, remaining: int) -> float:
 
 @inline
 def _energy_of_five(rows: Floats, at: int) -> Vector:
-    energy = splat(0.0)
+    energy = splat_full(0.0)
     for i in range(5):
-        energy += load(rows, at + i) * load(rows, at + i)
+        energy += load_full(rows, at + i) * load_full(rows, at + i)
     return energy
 
 
 @inline
 def _energy(fives: Floats, at: int) -> Vector:
     """A segment's, from those of every five frames, which its neighbours share."""
-    energy = splat(0.0)
+    energy = splat_full(0.0)
     for i in range(SEGMENT // 5):
-        energy += load(fives, at + 5 * i)
+        energy += load_full(fives, at + 5 * i)
     return energy
 
 
 @inline
 def _clipped_correlation(rows: Floats, at: int, gain: Vector) -> Vector:
-    x_origin = load(rows, at)
-    y_origin = minimum(load(rows, at + _WIDTH) * gain, x_origin * _CLIP)
+    x_origin = load_full(rows, at)
+    y_origin = minimum(load_full(rows, at + _WIDTH) * gain, x_origin * _CLIP)
     sums = _no_moments()
     for i in range(1, SEGMENT):
-        x = load(rows, at + i)
-        y = minimum(load(rows, at + _WIDTH + i) * gain, x * _CLIP)
+        x = load_full(rows, at + i)
+        y = minimum(load_full(rows, at + _WIDTH + i) * gain, x * _CLIP)
         sums = _include(sums, x - x_origin, y - y_origin)
-    xx, yy, xy = _centred(sums, splat(1.0 / SEGMENT))
+    xx, yy, xy = _centred(sums, splat_full(1.0 / SEGMENT))
     # Relative to xx, nothing overflows or vanishes, and an exact copy gives exactly 1.
     relative = yy / xx
     return where_greater(minimum(relative, xx), _TINY, xy / (xx * sqrt(relative)), 0.0)
 
 
-@kernel
-def _correlate(clean: Floats, degraded: Floats, terms: Floats) -> float:
-    """The mean of STOI's terms. They are also written to `terms`, unless that is empty."""
-    bands, segments = len(clean), clean.shape[1] - SEGMENT + 1
-    rows, gains = np.zeros(2 * bands * _WIDTH, np.float32), np.empty(CHUNK, np.float32)
-    fives = np.zeros(2 * _WIDTH, np.float32)
-    score = 0.0
+@subkernel
+def new_rows() -> Floats:
+    """The buffer of `correlate`: a chunk's rows, two rows of partial energies, and the gains."""
+    rows = aligned_floats(_GAINS + CHUNK)
+    fill_zeros(rows, 0, rows.size)
+    return rows
+
+
+@routine
+def correlate(clean: Floats, degraded: Floats, rows: Floats, terms: Floats, stride: int) -> float:
+    """STOI of two (BANDS, frames) envelopes with at least `SEGMENT` frames.
+
+    Unless `stride` is 0, each band's terms are written that far apart in `terms`, and may overrun
+    by a vector.
+    """
+    segments, score = clean.shape[1] - SEGMENT + 1, 0.0
     for first in range(0, segments, CHUNK):
         count = _stage(clean, degraded, first, rows)
-        for band in range(bands):
+        for band in range(BANDS):
             row = 2 * band * _WIDTH
-            for i in range(0, count + SEGMENT - 5, LANES):
-                store(fives, i, _energy_of_five(rows, row + i))
-                store(fives, _WIDTH + i, _energy_of_five(rows, row + _WIDTH + i))
-            for i in range(0, count, LANES):
-                x, y = _energy(fives, i), _energy(fives, _WIDTH + i)
-                store(gains, i, where_greater(y, _TINY, sqrt(x) / sqrt(y), 0.0))
-            for i in range(0, count, LANES):
-                correlations = _clipped_correlation(rows, row + i, load(gains, i))
+            for i in range(0, count + SEGMENT - 5, FULL):
+                store(rows, _FIVES + i, _energy_of_five(rows, row + i))
+                store(rows, _FIVES + _WIDTH + i, _energy_of_five(rows, row + _WIDTH + i))
+            for i in range(0, count, FULL):
+                x, y = _energy(rows, _FIVES + i), _energy(rows, _FIVES + _WIDTH + i)
+                store(rows, _GAINS + i, where_greater(y, _TINY, sqrt(x) / sqrt(y), 0.0))
+            for i in range(0, count, FULL):
+                correlations = _clipped_correlation(rows, row + i, load_full(rows, _GAINS + i))
                 score += _sum_of_segments(correlations, count - i)
-                if terms.size:
-                    store(terms, band * terms.shape[1] + first + i, correlations)
-    return float(score / (bands * segments))
+                if stride:
+                    store(terms, band * stride + first + i, correlations)
+    return min(score / (BANDS * segments), 1.0)
 
 
-_NO_TERMS = np.empty((0, 0), np.float32)
+@kernel
+def centred_correlations(clean: Floats, degraded: Floats) -> Floats:
+    """STOI's (BANDS, frames) terms, each of the segment that is most nearly around its frame."""
+    frames = clean.shape[1]
+    terms, centred = np.empty(clean.size, np.float32), np.empty(clean.shape, np.float32)
+    correlate(clean, degraded, new_rows(), terms, frames)
+    for band in range(BANDS):
+        for frame in range(frames):
+            segment = min(max(frame - SEGMENT // 2, 0), frames - SEGMENT)
+            centred[band, frame] = terms[band * frames + segment]
+    return centred
 
 
-def stoi_correlation(clean: Floats, degraded: Floats) -> float:
-    """STOI of two (bands, frames) envelopes with at least `SEGMENT` frames."""
-    return min(_correlate(clean, degraded, _NO_TERMS), 1.0)
-
-
-def segment_correlations(clean: Floats, degraded: Floats) -> Floats:
-    """The (bands, segments) terms whose mean is `stoi_correlation`."""
-    segments = clean.shape[1] - SEGMENT + 1
-    terms = np.empty((len(clean), segments + LANES), np.float32)
-    _correlate(clean, degraded, terms)
-    return terms[:, :segments].copy()
+@kernel
+def stoi_scores(cleans: Table, degradeds: Table) -> Doubles:
+    """STOI of each pair of (BANDS, frames) envelopes, or NaN with fewer than `SEGMENT` frames."""
+    scores, rows = np.empty(len(cleans)), new_rows()
+    for pair in range(len(cleans)):
+        clean, degraded = matrix_at(cleans, pair, BANDS), matrix_at(degradeds, pair, BANDS)
+        enough = clean.shape[1] >= SEGMENT
+        scores[pair] = correlate(clean, degraded, rows, rows, 0) if enough else np.nan
+    return scores
 
 
 @inline
 def _measure_row(rows: Floats, at: int) -> tuple[Vector, Vector]:
     """The mean of one band's segments, and the scale that gives them unit norm, or 0 if flat."""
-    origin, sums = load(rows, at), _no_moments()
+    origin, sums = load_full(rows, at), _no_moments()
     for pair in range(SEGMENT // 2):
         i = at + 2 * pair
-        sums = _include(sums, load(rows, i) - origin, load(rows, i + 1) - origin)
+        sums = _include(sums, load_full(rows, i) - origin, load_full(rows, i + 1) - origin)
     shift = (sums[0] + sums[1]) * (1.0 / SEGMENT)
     mean, squares = origin + shift, (sums[2] + sums[3]) - shift * shift * SEGMENT
     least = mean * mean * (SEGMENT * _FLAT) + _TINY
@@ -159,40 +181,49 @@ def _measure_row(rows: Floats, at: int) -> tuple[Vector, Vector]:
 
 
 @inline
-def _column_correlation(columns: Floats, at: int, bands: int) -> Vector:
-    """The correlation across bands of one frame, whose rows alternate clean and degraded."""
-    row = SEGMENT * LANES
-    x_origin, y_origin, sums = load(columns, at), load(columns, at + row), _no_moments()
-    for band in range(1, bands):
-        x, y = load(columns, at + 2 * band * row), load(columns, at + (2 * band + 1) * row)
-        sums = _include(sums, x - x_origin, y - y_origin)
-    xx, yy, xy = _centred(sums, splat(1.0 / bands))
+def _normalised(rows: Floats, at: int, measures: Floats, row: int) -> tuple[Vector, Vector]:
+    """Two neighbouring frames of a row, less their segment's mean and at its unit norm."""
+    mean, scale = load_full(measures, 2 * row * FULL), load_full(measures, (2 * row + 1) * FULL)
+    at += row * _WIDTH
+    return (load_full(rows, at) - mean) * scale, (load_full(rows, at + 1) - mean) * scale
+
+
+@inline
+def _column_correlation(sums: _Moments) -> Vector:
+    xx, yy, xy = _centred(sums, splat_full(1.0 / BANDS))
     # A row has unit norm, so its entries carry rounding errors on that scale.
     return where_greater(minimum(xx, yy), _FLAT, xy / sqrt(xx * yy), 0.0)
 
 
+@inline
+def _two_columns(rows: Floats, at: int, measures: Floats) -> Vector:
+    """The correlations across bands of two frames, added together."""
+    x0, y0 = _normalised(rows, at, measures, 0), _normalised(rows, at, measures, 1)
+    first = second = _no_moments()
+    for row in range(2, 2 * BANDS, 2):
+        x, y = _normalised(rows, at, measures, row), _normalised(rows, at, measures, row + 1)
+        first = _include(first, x[0] - x0[0], y[0] - y0[0])
+        second = _include(second, x[1] - x0[1], y[1] - y0[1])
+    return _column_correlation(first) + _column_correlation(second)
+
+
 @kernel
-def estoi_correlation(clean: Floats, degraded: Floats) -> float:
-    """ESTOI of two (bands, frames) envelopes with at least `SEGMENT` frames."""
-    bands, segments = len(clean), clean.shape[1] - SEGMENT + 1
-    rows = np.zeros(2 * bands * _WIDTH, np.float32)
-    columns = np.empty(2 * bands * SEGMENT * LANES, np.float32)
-    measures = np.empty(4 * bands * LANES, np.float32)
-    score = 0.0
-    for first in range(0, segments, CHUNK):
-        count = _stage(clean, degraded, first, rows)
-        for i in range(0, count, LANES):
-            for row in range(2 * bands):
-                mean, scale = _measure_row(rows, row * _WIDTH + i)
-                store(measures, 2 * row * LANES, mean)
-                store(measures, (2 * row + 1) * LANES, scale)
-            for row in range(2 * bands):
-                mean, scale = load(measures, 2 * row * LANES), load(measures, (2 * row + 1) * LANES)
-                for frame in range(SEGMENT):
-                    value = (load(rows, row * _WIDTH + i + frame) - mean) * scale
-                    store(columns, (row * SEGMENT + frame) * LANES, value)
-            correlations = splat(0.0)
-            for frame in range(SEGMENT):
-                correlations += _column_correlation(columns, frame * LANES, bands)
-            score += _sum_of_segments(correlations, count - i)
-    return min(score / (SEGMENT * segments), 1.0)
+def estoi_scores(cleans: Table, degradeds: Table) -> Doubles:
+    """ESTOI, as `stoi_scores` gives STOI."""
+    scores, rows, measures = np.empty(len(cleans)), new_rows(), aligned_floats(4 * BANDS * FULL)
+    for pair in range(len(cleans)):
+        clean, degraded = matrix_at(cleans, pair, BANDS), matrix_at(degradeds, pair, BANDS)
+        segments, score = clean.shape[1] - SEGMENT + 1, 0.0
+        for first in range(0, segments, CHUNK):
+            count = _stage(clean, degraded, first, rows)
+            for i in range(0, count, FULL):
+                for row in range(2 * BANDS):
+                    mean, scale = _measure_row(rows, row * _WIDTH + i)
+                    store(measures, 2 * row * FULL, mean)
+                    store(measures, (2 * row + 1) * FULL, scale)
+                correlations = splat_full(0.0)
+                for frame in range(0, SEGMENT, 2):
+                    correlations += _two_columns(rows, i + frame, measures)
+                score += _sum_of_segments(correlations, count - i)
+        scores[pair] = min(score / (SEGMENT * segments), 1.0) if segments > 0 else np.nan
+    return scores

@@ -12,9 +12,9 @@ from ..runtime.arrays import Floats, Indices
 from ..runtime.buffers import aligned_floats
 from ..runtime.jit import inline, kernel, routine
 from ..runtime.vector import (
+    FULL,
     LANES,
     Vector,
-    has_wide_registers,
     item,
     join,
     load,
@@ -72,7 +72,7 @@ def _multiply(left: Floats, row_step: int, step: int, strips: Floats, out: Float
     column = 0
     while column < width:
         # Where the registers allow, two strips go together and share the loads of `left`.
-        both = has_wide_registers() and column + COLUMNS < width
+        both = FULL == COLUMNS and column + COLUMNS < width
         for row in range(0, rows, _ROWS):
             starts = _row_starts(row, rows - 1, row_step)
             first: tuple[Vector, ...] = (zeros, zeros, zeros, zeros, zeros, zeros)
@@ -157,19 +157,21 @@ class Layers(NamedTuple):
     delays: Indices
 
 
-@kernel
-def run_layers(
-    layers: Layers, inputs: Floats, summary: Floats
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """The states around each block, their means, each block's rectifiers, and the outputs.
+class Activations(NamedTuple):
+    states: Floats  # Before each block, and after the last.
+    means: Floats
+    hidden: Floats  # Each block's rectifiers.
+    outputs: Floats
 
-    It is one call, because threads that make many short ones spend their time on the GIL.
-    """
+
+@kernel
+def run_layers(layers: Layers, inputs: Floats, summary: Floats) -> Activations:
+    """`inputs` is (steps, channels), and `summary` is one row that holds for them all."""
     blocks, steps, width = len(layers.delays), len(inputs), layers.biases.shape[2]
-    states = np.empty((blocks + 1, steps, width), np.float32)
+    states = aligned_floats((blocks + 1) * steps * width).reshape(blocks + 1, steps, width)
     means = np.empty((blocks, 1, width), np.float32)
-    hiddens = np.empty((blocks, steps, width), np.float32)
-    outputs = np.empty((steps, layers.bias.shape[1]), np.float32)
+    hiddens = aligned_floats(blocks * steps * width).reshape(blocks, steps, width)
+    outputs = aligned_floats(steps * layers.bias.size).reshape(steps, layers.bias.size)
     bias = np.zeros((1, width), np.float32)
     _add_strips(summary, layers.summary, bias)
     _fill_rows(bias, states[0])
@@ -192,4 +194,4 @@ def run_layers(
         _add_strips(hidden, matrices[4], states[block + 1])
     _fill_rows(layers.bias, outputs)
     _add_strips(states[blocks], layers.output, outputs)
-    return states, means, hiddens, outputs
+    return Activations(states, means, hiddens, outputs)

@@ -8,6 +8,7 @@ is safe, where the sparse graphs of `trellis` need logarithms.
 import numpy as np
 
 from ..runtime.arrays import Floats
+from ..runtime.buffers import aligned_floats
 from ..runtime.elementary import exp
 from ..runtime.jit import inline, kernel, routine
 from ..runtime.vector import (
@@ -90,16 +91,21 @@ def _step(matrix: Floats, past: Floats, future: Floats, ahead: Floats, back: Flo
 
 
 @kernel
-def forward_backward(
-    likelihoods: Floats, prior: Floats, transitions: Floats
-) -> tuple[Floats, Floats]:
-    """The posteriors (frames, states), and each frame's likelihood given those before it."""
-    frames, states = likelihoods.shape
-    tiles = np.empty_like(transitions)  # In the order in which `_step` reads them.
+def in_tiles(transitions: Floats) -> Floats:
+    """The matrix in the order in which `forward_backward` reads it."""
+    states = len(transitions)
+    tiles = aligned_floats(transitions.size).reshape(states, states)
     for row in range(states):
         for i in range(0, states, LANES):
             at = (row - row % LANES) * states + (i + row % LANES) * LANES
             store(tiles, at, load(transitions, row * states + i))
+    return tiles
+
+
+@kernel
+def forward_backward(likelihoods: Floats, prior: Floats, tiles: Floats) -> tuple[Floats, Floats]:
+    """The posteriors (frames, states), and each frame's likelihood given those before it."""
+    frames, states = likelihoods.shape
     posteriors, backward = np.empty_like(likelihoods), np.empty_like(likelihoods)
     evidence = np.empty(frames, np.float32)
     ahead, back, future = prior.copy(), np.ones(states, np.float32), np.empty(states, np.float32)

@@ -4,8 +4,12 @@ import numpy as np
 
 from ..runtime.arrays import Floats
 from ..runtime.elementary import log
-from ..runtime.jit import kernel, routine
+from ..runtime.jit import kernel, routine, subkernel
 from ..runtime.vector import LANES, item, load, maximum, minimum, splat, sqrt, store, total
+
+FINE_BANDS = 80
+#: The recogniser takes one step for two frames, and the calibration one for four.
+PAIR, STEP = 2, 4
 
 
 @kernel
@@ -27,7 +31,7 @@ def band_levels(amplitudes: Floats) -> Floats:
     return levels
 
 
-@kernel
+@subkernel
 def relative_envelopes(amplitudes: Floats, frames: int) -> Floats:
     """Each row over its level, with its last frame repeated to make up `frames`."""
     bands, given = amplitudes.shape
@@ -56,7 +60,7 @@ def _keep_smallest(logs: Floats, smallest: Floats) -> None:
                 value = maximum(held, value)
 
 
-@kernel
+@subkernel
 def relative_spectrum(powers: Floats, frames: int) -> tuple[Floats, Floats]:
     """From (bands, frames) powers in a multiple of 8 bands, the recogniser's inputs.
 
@@ -89,6 +93,17 @@ def relative_spectrum(powers: Floats, frames: int) -> tuple[Floats, Floats]:
 
 
 @kernel
+def network_inputs(powers: Floats, bands: Floats) -> tuple[Floats, Floats, Floats]:
+    """The `relative_spectrum` of fine powers, and the `relative_envelopes` of STOI's bands.
+
+    The last frame is repeated to make up a whole number of `STEP`s.
+    """
+    frames = (powers.shape[1] + STEP - 1) // STEP * STEP
+    spectrum, summary = relative_spectrum(powers, frames)
+    return spectrum, summary, relative_envelopes(bands, frames)
+
+
+@subkernel
 def calibration_inputs(
     state: Floats, correlations: Floats, synthesis: Floats, posteriors: Floats, fits: Floats
 ) -> Floats:

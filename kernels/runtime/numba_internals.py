@@ -7,7 +7,7 @@ import os
 import pickle
 from typing import Any
 
-from numba.core import cgutils, compiler, serialize
+from numba.core import cgutils, codegen, compiler, config, serialize
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.core.types import intp, unliteral
@@ -61,9 +61,10 @@ class _Cache:
             self._files.write(variant, serialize.dumps(result._reduce()))
 
 
-def cpu_features(context: Any) -> list[str]:
-    """Those of the CPU that the code is being compiled for, such as `+avx2`."""
-    return list(context.codegen().magic_tuple()[2].split(","))
+def cpu_features() -> list[str]:
+    """Those of the CPU that Numba compiles for, such as `+avx2`."""
+    chosen = config.CPU_FEATURES
+    return list((codegen.get_host_cpu_features() if chosen is None else chosen).split(","))
 
 
 def item_pointer(context: Any, builder: Any, signature: Any, values: Any, count: int) -> Any:
@@ -74,6 +75,19 @@ def item_pointer(context: Any, builder: Any, signature: Any, values: Any, count:
         for end in (index, builder.add(index, index.type(count - 1))):
             cgutils.do_boundscheck(context, builder, end, array.nitems)
     return builder.gep(array.data, [index], inbounds=True)
+
+
+def unowned_array(context: Any, builder: Any, kind: Any, address: Any, shape: list[Any]) -> Any:
+    """For an intrinsic: a C-contiguous array over memory that something else keeps alive."""
+    array, item = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
+    strides = [context.get_constant(intp, context.get_abi_sizeof(item))]
+    for size in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], size))
+    data = builder.inttoptr(address, item.as_pointer())
+    context.populate_array(
+        array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
+    )
+    return array._getvalue()
 
 
 def call_function(builder: Any, name: str, kind: Any, operands: Any) -> Any:

@@ -1,8 +1,10 @@
 """Moving eight rows of eight floats at a time, to turn runs of samples into lanes and back."""
 
+import numpy as np
+
 from .arrays import Floats, Indices
-from .jit import inline
-from .vector import Vector, item, load, narrow, store
+from .jit import inline, subkernel
+from .vector import Vector, item, load, narrow, store, transpose
 
 Tile = tuple[Vector, ...]
 
@@ -52,3 +54,16 @@ def store_tile(array: Floats, at: int, stride: int, tile: Tile) -> None:
 def scatter_tile(array: Floats, at: int, offsets: Indices, first: int, tile: Tile) -> None:
     for row in range(8):
         store(array, at + item(offsets, first + row), tile[row])
+
+
+@subkernel
+def transposed(matrix: Floats) -> Floats:
+    """A copy of a matrix of at least eight rows and columns, turned over."""
+    rows, columns = matrix.shape
+    turned = np.empty((columns, rows), np.float32)
+    for top in range(0, rows, 8):
+        for left in range(0, columns, 8):
+            row, column = min(top, rows - 8), min(left, columns - 8)
+            tile = transpose(load_tile(matrix, row * columns + column, columns))
+            store_tile(turned, column * rows + row, rows, tile)
+    return turned

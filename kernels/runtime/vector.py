@@ -4,7 +4,8 @@ Kernels use it like a scalar, with its lanes across independent work: frames, se
 plain number beside a vector is broadcast in the vector's precision. Loads and stores index the
 flattened array and are checked only under `NUMBA_BOUNDSCHECK=1`, so buffers must be padded.
 
-A wide vector has sixteen floats, for the long sums of products that AVX-512 does twice as fast.
+A full vector fills one of the CPU's registers. A wide vector has sixteen floats on any CPU, for
+sums whose order, and so whose bits, should not depend on the CPU.
 """
 
 import operator
@@ -19,6 +20,8 @@ from numpy.typing import NDArray
 from .numba_internals import call_function, cpu_features, item_pointer
 
 LANES = 8
+#: The floats that one register holds: 16 with AVX-512, which also has twice as many registers.
+FULL = 16 if "+avx512f" in cpu_features() else LANES
 
 _INT = ir.IntType(32)
 
@@ -50,8 +53,8 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 register_model(_VectorType)(_VectorModel)
-_FLOATS, _DOUBLES = _VectorType(types.float32), _VectorType(types.float64)
-_WIDE = _VectorType(types.float32, 2 * LANES)
+_FLOATS = _VectorType(types.float32)
+_WIDE, _FULL = _VectorType(types.float32, 2 * LANES), _VectorType(types.float32, FULL)
 
 
 def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -83,7 +86,7 @@ def _call_llvm(builder: Any, name: str, *operands: Any) -> Any:
 def _common_vector(operands: Any) -> _VectorType | None:
     """The type of an operation on vectors of one precision and, perhaps, plain numbers."""
     vectors = {operand for operand in operands if not isinstance(operand, types.Number)}
-    alike = vectors in ({_FLOATS}, {_DOUBLES}, {_WIDE})
+    alike = len(vectors) == 1 and all(isinstance(vector, _VectorType) for vector in vectors)
     return cast(_VectorType, vectors.pop()) if alike else None
 
 
@@ -141,6 +144,14 @@ def _load_wide(_: Any, array: Any, index: Any) -> Any:
     return (_WIDE(array, index), _emit_load) if fits else None
 
 
+def _load_full(_: Any, array: Any, index: Any) -> Any:
+    return (
+        (_VectorType(array.dtype, FULL)(array, index), _emit_load)
+        if _is_contiguous(array)
+        else None
+    )
+
+
 def _store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values, vector), align=1)
@@ -163,13 +174,6 @@ def _halves(_: Any, wide: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, parts)
 
     return types.UniTuple(_FLOATS, 2)(_WIDE), generate
-
-
-def _has_wide_registers(_: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return context.get_constant(types.boolean, "+avx512f" in cpu_features(context))
-
-    return types.boolean(), generate
 
 
 def _read_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -202,14 +206,20 @@ def _splat(_: Any, value: Any) -> Any:
     return _FLOATS(value), _lanewise(lambda _, vector: vector)
 
 
+def _splat_full(_: Any, value: Any) -> Any:
+    return _FULL(value), _lanewise(lambda _, vector: vector)
+
+
 def _lane_numbers(_: Any) -> Any:
-    numbers = ir.Constant(ir.VectorType(ir.FloatType(), LANES), list(map(float, range(LANES))))
-    return _FLOATS(), lambda *_: numbers
+    numbers = ir.Constant(ir.VectorType(ir.FloatType(), FULL), list(map(float, range(FULL))))
+    return _FULL(), lambda *_: numbers
 
 
 def _widen(_: Any, vector: Any) -> Any:
-    doubles = ir.VectorType(ir.DoubleType(), LANES)
-    return _DOUBLES(_FLOATS), lambda _, builder, __, values: builder.fpext(values[0], doubles)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.fpext(values[0], context.get_value_type(signature.return_type))
+
+    return _VectorType(types.float64, vector.lanes)(vector), generate
 
 
 def _narrow(_: Any, vector: Any) -> Any:
@@ -257,8 +267,8 @@ def _maximum(_: Any, first: Any, second: Any) -> Any:
 def _across_lanes(emit: Callable[..., Any], vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value = values[0]
-        for distance in (4, 2, 1):
-            partners = [lane ^ distance for lane in range(LANES)]
+        for distance in (d for d in (8, 4, 2, 1) if d < vector.lanes):
+            partners = [lane ^ distance for lane in range(vector.lanes)]
             value = emit(builder, value, _shuffle(builder, value, value, partners))
         return builder.extract_element(value, _INT(0))
 
@@ -320,12 +330,11 @@ def _power_of_two(_: Any, vector: Any) -> Any:
 #: Eight consecutive items of an array, in the array's type.
 load: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_load)
 store: Callable[[NDArray[Any], Any, Vector], None] = _intrinsic(_store)
+load_full: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_load_full)
 #: A wide vector is one register with AVX-512, and elsewhere compiles as its two halves would.
 load_wide: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_load_wide)
 join: Callable[[Vector, Vector], Vector] = _intrinsic(_join)
 halves: Callable[[Vector], tuple[Vector, Vector]] = _intrinsic(_halves)
-#: Whether the code is being compiled for AVX-512, whose 32 registers hold many more sums.
-has_wide_registers: Callable[[], bool] = _intrinsic(_has_wide_registers)
 #: One item of an array. Unlike `array[i]`, it spends nothing on negative indices.
 item: Callable[[NDArray[Any], Any], Any] = _intrinsic(_item)
 #: The same in every lane.
@@ -334,7 +343,8 @@ broadcast: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_broadcast)
 prefetch: Callable[[int], None] = _intrinsic(_prefetch)
 #: A number in every lane, as floats.
 splat: Callable[[Any], Vector] = _intrinsic(_splat)
-#: 0 to 7, as floats.
+splat_full: Callable[[Any], Vector] = _intrinsic(_splat_full)
+#: 0, 1, 2 and so on, as a full vector.
 lane_numbers: Callable[[], Vector] = _intrinsic(_lane_numbers)
 #: Floats to doubles.
 widen: Callable[[Vector], Vector] = _intrinsic(_widen)

@@ -3,7 +3,6 @@ from click.testing import CliRunner
 
 from fastsimi import METRICS, reference
 from fastsimi.cli import main
-from fastsimi.twin.common.compare import TWIN_METRICS
 from tests.speech import synthetic_pair
 
 
@@ -15,10 +14,11 @@ def run(*words):
 
 def test_every_metric_is_listed_with_its_range_needs_and_checks():
     entries = {entry.split()[0]: entry for entry in run("metrics").split("\n\n")}
-    for name in [*METRICS, *TWIN_METRICS]:
+    for name in METRICS:
         labels = [line.split("  ")[1] for line in entries[name].splitlines()[1:]]
-        assert labels == ["range", "needs", "checked against"]
-    assert " 0 to 0.2\n" in entries["simi"]
+        assert labels == ["range", *["options"] * (name == "simi"), "needs", "checked against"]
+    assert " 0 to 0.2; higher is better; silence scores 0\n" in entries["simi"]
+    assert "alpha=0.95" in entries["simi"]
     assert "pysepm" in entries["ncm"]
     assert "not its authors' code" in entries["nsec"]
     assert "not its authors' code" in entries["csii_bif"]

@@ -66,7 +66,7 @@ def test_blind_gives_the_rows_that_python_gives(folder):
     assert done.returncode == 0, done.stderr
     rows = list(csv.DictReader(done.stdout.splitlines()))
     expected = fastsimi.blind(NOISY, FS, toy.model(), metrics=["thmm_stoi", "thmm_simi"])
-    assert list(rows[0])[:6] == ["key", *expected]
+    assert list(rows[0])[:7] == ["key", *expected]
     assert [row["key"] for row in rows] == KEYS
     assert [row["transcript"] for row in rows] == TEXTS
     for name in ("thmm_stoi", "thmm_simi"):

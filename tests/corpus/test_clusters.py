@@ -75,7 +75,7 @@ def test_merge_refuses_what_does_not_make_one_run(corpus):
     assert not list(Path().glob("all*"))
     with pytest.raises(InputError, match="one of the parts"):
         merge_parts([one, two, three], one, overwrite=True)
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         merge_parts([one, two, three], "m.csv")
 
 
@@ -96,7 +96,7 @@ def test_dask_gives_the_same_rows_though_a_worker_is_killed(here, monkeypatch):
     write_manifest(here / "m.csv", 600)
     corpus = find_pairs("m.csv")
     score_corpus(corpus, output="local.csv")
-    monkeypatch.setattr(pools.DaskPool, "chunk_seconds", 0.02)
+    monkeypatch.setattr(pools.DaskPool, "task_seconds", 0.02)
     pickled = []
     monkeypatch.setattr(pools.Job, "__reduce__", _counted(pools.Job.__reduce__, pickled))
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}

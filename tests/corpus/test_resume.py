@@ -1,10 +1,12 @@
 import contextlib
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
 import time
+import zlib
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,7 @@ from fastsimi import InputError, train
 from fastsimi.corpus import PairScorer, find_pairs, find_recordings, merge_parts, score_corpus
 from fastsimi.corpus.run.journal import lock_journal
 from fastsimi.io.tables.reading import Table
-from fastsimi.twin.scorer import BlindScorer
+from fastsimi.scorers.blind import BlindScorer
 from tests.corpora import FASTSIMI, pair, stoi, write, write_manifest
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -22,13 +24,11 @@ COMMAND = [*FASTSIMI, "score", "m.csv", "-o", "out.csv", "--resume", "-j", "2"]
 
 
 def run(output="out.csv", *, corpus=None, scorer=None, **options):
-    """Score, and return the counts of finished rows that were reported on the way."""
-    heard = []
-    corpus = corpus or find_pairs("clean", "noisy")
-    score_corpus(
-        corpus, scorer, output=output, progress=lambda done, _: heard.append(done), **options
-    )
-    return heard
+    """Score, and return the positions of the rows that were added to the record."""
+    record = Path(f"{output}.run")
+    before = len(record.read_bytes()) if record.exists() and options.get("resume") else 0
+    score_corpus(corpus or find_pairs("clean", "noisy"), scorer, output=output, **options)
+    return [int(found) for found in re.findall(rb"(?m)^\w+ \[(\d+)", record.read_bytes()[before:])]
 
 
 def content(name="out.csv"):
@@ -104,13 +104,25 @@ def test_a_damaged_record_resumes_or_is_refused():
 def test_resume_scores_only_what_failed_or_changed(here):
     (here / "noisy/a.wav").write_bytes(b"?")
     run()
-    assert run(resume=True) == [3]  # The unreadable file is tried again.
+    assert run(resume=True) == [0]  # The unreadable file is tried again.
     write(here / "noisy/a.wav", pair("a")[1])
     write(here / "noisy/b.wav", pair("b")[0])
-    assert run(resume=True) == [2, 3]
+    assert run(resume=True) == [0, 1]
     assert run(resume=True) == []
     run("fresh.csv")
     assert content() == content("fresh.csv")
+
+
+def test_audio_that_cannot_be_read_costs_no_finished_score(here):
+    corpus = find_pairs("clean", "noisy")
+    run()
+    finished = content()
+    (here / "noisy").rename("away")
+    summary = score_corpus(corpus, output="out.csv", resume=True)
+    assert (content(), summary.failed) == (finished, 0)
+    assert "cannot be read now: 3" in str(summary)
+    (here / "away").rename("noisy")
+    assert run(resume=True) == []
 
 
 @pytest.mark.parametrize(
@@ -138,7 +150,7 @@ def test_resume_refuses_another_model_under_the_same_name():
         train([pair(key)[0] for key in "abc"], 16000, [words] * 3, noises=["white"]).save("m.npz")
         return run(corpus=find_recordings("noisy"), scorer=BlindScorer("m.npz"), resume=True)
 
-    assert blind("one two")[-1] == 3
+    assert blind("one two") == [0, 1, 2]
     assert blind("one two") == []
     with pytest.raises(InputError, match=r"other settings \(model"):
         blind("one two three")
@@ -147,12 +159,12 @@ def test_resume_refuses_another_model_under_the_same_name():
 @pytest.mark.parametrize("resume", [False, True])
 def test_nothing_is_overwritten_unasked(resume):
     Path("out.csv").write_text("mine")
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         run(resume=resume)
     assert not Path("out.csv.run").exists()
     run(overwrite=True)
     Path("out.csv").write_text("edited")
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         run(resume=resume)
     assert content() == b"edited"
 
@@ -168,6 +180,7 @@ def test_a_record_of_version_1_still_merges():
     Path("old.csv").write_bytes(b"key,stoi,status,reason\na,0.5,ok,\n")
     Path("old.csv.run").write_bytes(Path(__file__).with_name("version1.csv.run").read_bytes())
     assert merge_parts(["old.csv"], "out.csv").means["stoi"].mean == 0.5
-    Path("old.csv.run").write_bytes(b'12e61801 {"fastsimi_run":2}\n')
+    newer = b'{"fastsimi_run":99}'
+    Path("old.csv.run").write_bytes(b"%08x %s\n" % (zlib.crc32(newer), newer))
     with pytest.raises(InputError, match="newer fastsimi"):
         merge_parts(["old.csv"], "new.csv")

@@ -20,10 +20,10 @@ from fastsimi.corpus import (
     reading,
     score_corpus,
 )
+from fastsimi.corpus.budget import MemoryBudget
 from fastsimi.corpus.run import job
-from fastsimi.corpus.run.budget import MemoryBudget
-from fastsimi.corpus.run.job import Entry
-from fastsimi.corpus.run.summary import Tally, _student_975
+from fastsimi.corpus.run.journal import Entry
+from fastsimi.corpus.run.summary import Tally
 from fastsimi.io.tables.reading import Table
 from tests.corpora import (
     FS,
@@ -59,7 +59,7 @@ def test_a_chunk_that_proves_slow_is_shared_out_again(here, monkeypatch):
     write_manifest(here / "m.csv", 100)
     corpus, heard = find_pairs("m.csv"), []
     whole = rows_of(corpus)
-    monkeypatch.setattr(job, "_LONGEST_CHUNK", 0)
+    monkeypatch.setattr(job, "_LONGEST_TASK", 0)
     rows = rows_of(corpus, workers=Workers(count=3), progress=lambda done, _: heard.append(done))
     assert (rows, heard) == (whole, list(range(1, 101)))
 
@@ -116,15 +116,10 @@ def test_every_input_has_a_row_and_only_scores_enter_the_mean(here):
 def test_an_interval_stays_within_the_range_of_its_metric():
     ranges = {"simi": (0, 0.2), "thmm_stoi": (-1, 1), "blind_stoi": (0, 1)}
     ranges |= {"stoi_words_correct": (0, 1)}
-    tally = Tally(["key", *ranges, "status", "reason"], list(ranges), None)
+    tally = Tally(["key", *ranges, "status", "reason"], ranges, None)
     for score in (0.0, 0.2):
         tally.add(Entry(0, 0, 0, ["a", *[score] * 4, "ok", ""]))
     assert {name: mean[1:3] for name, mean in tally.summary().means.items()} == ranges
-
-
-def test_students_t_is_scipys():
-    for freedom in [*range(1, 40), 1000, 10**6]:
-        assert _student_975(freedom) == pytest.approx(scipy.stats.t.ppf(0.975, freedom), abs=1e-4)
 
 
 def test_the_summary_groups_by_a_column(here):
@@ -156,7 +151,7 @@ def test_a_shared_clean_file_is_decoded_once(here, monkeypatch):
         read.append(Path(clip.source).parent.name)
         return reading.load(clip, *arguments, **options)
 
-    monkeypatch.setattr(job, "load", load)
+    monkeypatch.setattr("fastsimi.corpus.rows.load", load)
     score_corpus(find_pairs("m.csv"), workers=Workers(count=1))
     assert (read.count("clean"), read.count("noisy")) == (3, 30)
 
@@ -207,12 +202,12 @@ def test_long_files_wait_for_room_in_the_budget():
 
 @dataclasses.dataclass(frozen=True)
 class Fragile(PairScorer):
-    def __call__(self, clean, degraded):
-        if degraded.duration == 1.75:
+    def __call__(self, chunk):
+        if 1.75 in chunk.degraded.durations:
             os._exit(9)
-        if degraded.duration == 2:
+        if 2 in chunk.degraded.durations:
             raise MemoryError("no room")
-        return super().__call__(clean, degraded)
+        super().__call__(chunk)
 
 
 def test_an_item_that_kills_its_worker_costs_its_own_row(here):
@@ -220,21 +215,6 @@ def test_an_item_that_kills_its_worker_costs_its_own_row(here):
     rows = rows_of(find_pairs("m.csv"), Fragile(), workers=Workers(count=2, processes=True))
     assert [row["status"] for row in rows] == ["ok", "crashed", "crashed"] * 3
     assert "no room" in rows[2]["reason"]
-
-
-class WordCounter:
-    paired, metrics, settings = False, ("words",), {"model": 1}
-    columns = {"words": float, "status": str}  # noqa: RUF012
-
-    def __call__(self, degraded, transcript):
-        return {"words": len(transcript.split()) / degraded.duration, "status": "ok", "reason": ""}
-
-
-def test_the_runner_takes_a_scorer_without_references(here):
-    (here / "text").write_text("a one two three\nc four\n")
-    a, b, c = rows_of(find_recordings("noisy", text="text"), WordCounter())
-    assert a == {"key": "a", "words": 2, "status": "ok", "reason": "", "duration_s": 1.5}
-    assert (b["status"], c["words"]) == ("no_transcript", 0.5)
 
 
 def test_a_scorer_of_the_wrong_kind_is_refused():

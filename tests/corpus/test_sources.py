@@ -93,7 +93,7 @@ def test_kaldi_lists_pair_by_id_with_paths_arks_and_commands(here):
         "lists/ref.scp", "\ufeffc\tclean/c.wav\r", "", "a  ../clean/a.wav ", f"b {here}/clean/b.wav"
     )
     save("lists/out.scp", "a with space.wav", "b all.ark:2", "c touch ran; cat noisy/c.wav |")
-    with pytest.raises(InputError, match=r"line 3.*--allow-commands"):
+    with pytest.raises(InputError, match=r"line 3.*allow_commands=True"):
         find_pairs("lists/ref.scp", "lists/out.scp")
     assert not (here / "ran").exists()
     assert outcomes(find_pairs("lists/ref.scp", "lists/out.scp", allow_commands=True)) == expected()
@@ -174,7 +174,7 @@ def test_a_gzipped_nemo_manifest_with_offsets():
     ("lines", "message"),
     [
         (["key,clean,degraded", "k,x,y", "k,x,z"], "the key 'k' twice"),
-        (["clean,noisy,enhanced", "x,y,z"], "could be 'noisy' or 'enhanced'.*--degraded-column"),
+        (["clean,noisy,enhanced", "x,y,z"], "could be 'noisy' or 'enhanced'.*degraded_column"),
         (["x,degraded", "x,y"], "no column for the clean audio, only x, degraded"),
         (["clean,degraded"], "holds no audio"),
     ],
@@ -268,7 +268,7 @@ def test_one_side_of_a_manifest_is_the_side_asked_for():
     save("m.csv", "clean,noisy", "clean/a.wav,noisy/a.wav")
     assert [item.key for item in find_recordings("m.csv")] == ["noisy/a"]
     assert [item.key for item in find_recordings("m.csv", clean=True)] == ["clean/a"]
-    with pytest.raises(InputError, match=r"no column for the clean audio.*--audio-column"):
+    with pytest.raises(InputError, match=r"no column for the clean audio.*degraded_column"):
         find_recordings(save("n.csv", "noisy", "noisy/a.wav"), clean=True)
     with pytest.raises(InputError, match="'clean' would be both sides"):
         find_pairs("m.csv", degraded_column="clean")

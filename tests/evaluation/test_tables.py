@@ -64,7 +64,7 @@ def test_every_way_of_writing_results_gives_the_same_fractions(listeners, header
 @pytest.mark.parametrize(
     ("header", "row", "message"),
     [
-        ("key,score", lambda k, w: f"{k},{8 * w:g}", "line 9: score is '8'.*count.*--out-of"),
+        ("key,score", lambda k, w: f"{k},{8 * w:g}", "line 9: score is '8'.*count.*`out_of`"),
         ("key,words_correct", lambda k, w: f"{k},{80 * w:g}", "percentage or a count"),
         ("key,score", lambda k, w: f"{k},{w if w < 1 else 100}", "most rows hold fractions"),
         ("key,score", lambda k, w: f"{k},{w if k == 'c' else f'{w:%}'}", "line 4.*without the %"),
@@ -75,9 +75,9 @@ def test_every_way_of_writing_results_gives_the_same_fractions(listeners, header
         ("key;correct;total", lambda k, w: f"{k};{800 * w:g};1.200", "thousands or decimals"),
         ("key;correct;total", lambda k, w: f"{k};1.{200 * w:03.0f};1200", "thousands or decimals"),
         ("key,score", lambda k, w: f"{k},{w or 'none heard'}", "line 2.*not a number"),
-        ("key,young,old", lambda k, w: f"{k},{w},{w}", "young, old.*--correct"),
+        ("key,young,old", lambda k, w: f"{k},{w},{w}", "young, old.*`correct`"),
         ("key,score", lambda k, w: f"{k}_1,{w}", "no row has a partner.*'a'.*'a_1'"),
-        ("name,score", lambda k, w: f"{k},{w}", "--on"),
+        ("name,score", lambda k, w: f"{k},{w}", "`on`"),
         ("key,score", lambda k, w: f"{k},{w if k < 'd' else ''}", "too few.*unanswered: 5"),
     ],
 )

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.signal import butter, fftconvolve, lfilter, resample_poly
 
 import fastsimi
+from fastsimi.scoring.metric import Takes
 from fastsimi.stimuli import demo_sentences
 
 FILE = Path(__file__).with_name("scores.json")
@@ -38,7 +39,7 @@ def pairs(fs):
 def scores(fs):
     """Each column of numbers that `score` and `blind` give."""
     clean, degraded = pairs(fs)
-    blind = ["blind_stoi", "thmm_stoi", "thmm_estoi", "thmm_simi"]
+    blind = [name for name, metric in fastsimi.METRICS.items() if Takes.PAIR not in metric.takes]
     paired = [name for name in fastsimi.METRICS if name not in blind]
     columns = fastsimi.score(clean, degraded, fs, paired)
     columns |= fastsimi.blind(degraded, fs, metrics=blind)

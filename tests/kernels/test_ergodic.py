@@ -3,7 +3,7 @@ import pytest
 from hmmlearn.base import BaseHMM
 from scipy import special
 
-from fastsimi.kernels.models.ergodic import SMALLEST_TRANSITION, forward_backward, softmax
+from fastsimi.kernels.models.ergodic import SMALLEST_TRANSITION, forward_backward, in_tiles, softmax
 
 
 class GivenScores(BaseHMM):
@@ -27,7 +27,7 @@ def test_posteriors_and_likelihood_agree_with_hmmlearn(states, frames, spread):
     oracle.startprob_ = rng.dirichlet(np.ones(states))
     likelihoods = softmax(spread * rng.standard_normal((frames, states), np.float32))
     total, expected = oracle.score_samples(np.log(likelihoods.astype(float)))
-    matrix = oracle.transmat_.astype(np.float32)
+    matrix = in_tiles(oracle.transmat_.astype(np.float32))
     posteriors, evidence = forward_backward(
         likelihoods, oracle.startprob_.astype(np.float32), matrix
     )

@@ -6,19 +6,16 @@ import pytest
 from numba import TypingError
 
 import fastsimi
-from fastsimi.kernels.dsp.activity import frame_energies, shared_positions
+from fastsimi.kernels.models.unit_inputs import band_levels
 
 ROOT = Path(fastsimi.__file__).parents[1]
 
 
-def test_a_strided_array_is_read_rightly_or_refused():
-    values = np.arange(8)
-    assert shared_positions(values, values).tolist() == list(range(8))
-    assert shared_positions(values, values[::3]).tolist() == [0, 3, 6]
-    signal, window = np.ones(2000, np.float32), np.ones(256, np.float32)
-    assert frame_energies(signal, window)[0] == 256
+def test_a_strided_array_is_refused_also_after_a_contiguous_one():
+    amplitudes = np.arange(32, dtype=np.float32).reshape(2, 16)
+    np.testing.assert_allclose(band_levels(amplitudes).ravel(), [7.5, 23.5], rtol=1e-3)
     with pytest.raises(TypingError):
-        frame_energies(signal[::2], window)
+        band_levels(amplitudes[:, ::2])
 
 
 def test_one_module_holds_numbas_private_names():

@@ -7,6 +7,7 @@ from fastsimi.kernels.models.unit_inputs import (
     relative_envelopes,
     relative_spectrum,
 )
+from tests.kernels.calling import from_python
 
 
 def plain_levels(amplitudes):
@@ -24,18 +25,23 @@ def test_the_recogniser_sees_what_plain_numpy_computes(given, bands):
     levels = plain_levels(amplitudes)
     relative = np.pad(amplitudes / levels, ((0, 0), (0, frames - given)), "edge")
     np.testing.assert_allclose(band_levels(amplitudes), levels, rtol=1e-5)
-    np.testing.assert_allclose(relative_envelopes(amplitudes, frames), relative, rtol=1e-5)
+    np.testing.assert_allclose(
+        from_python(relative_envelopes)(amplitudes, frames), relative, rtol=1e-5
+    )
 
     logs = np.log(relative + 0.01) + 0.5
     floors = np.sort(logs[:, ::2], axis=1)[:, frames // 16]
     shape = np.log(levels[:, 0] / levels.mean())
-    spectrum, summary = relative_spectrum(powers, frames)
+    spectrum, summary = from_python(relative_spectrum)(powers, frames)
     np.testing.assert_allclose(spectrum, logs.T, atol=1e-5)
     np.testing.assert_allclose(summary, [[*0.2 * (shape + 1), *0.4 * (floors + 1.5), 1]], atol=1e-5)
 
 
 def test_silence_gives_finite_inputs():
-    assert all(np.isfinite(x).all() for x in relative_spectrum(np.zeros((80, 30), np.float32), 32))
+    assert all(
+        np.isfinite(x).all()
+        for x in from_python(relative_spectrum)(np.zeros((80, 30), np.float32), 32)
+    )
 
 
 @pytest.mark.parametrize("frames", [8, 12, 16, 32, 36, 628])
@@ -53,5 +59,5 @@ def test_the_calibration_sees_what_plain_numpy_computes(frames):
         ]
     )
     expected = np.hstack([(state[::2] + state[1::2]) / 4, evidence.reshape(32, -1, 4).mean(2).T])
-    inputs = calibration_inputs(state, correlations, synthesis, posteriors, fits)
+    inputs = from_python(calibration_inputs)(state, correlations, synthesis, posteriors, fits)
     np.testing.assert_allclose(inputs, expected, atol=1e-5)

@@ -11,8 +11,6 @@ from scipy.signal import resample_poly
 import fastsimi
 from fastsimi import reference
 from fastsimi.metrics import simi
-from fastsimi.metrics.pair_scorer import PairScorer
-from fastsimi.signals.signal import Signal
 from tests.speech import DATA, needs_data, read, real_pairs, synthetic_pair
 
 NAMES = ("simi", "stoi", "estoi")
@@ -81,11 +79,11 @@ def test_digital_dropouts(fs):
 def test_each_signal_of_a_pair_may_have_its_own_rate():
     clean, degraded = synthetic_pair(2, 48000)
     degraded = resample_poly(degraded, 8000, 48000)[:-1]
-    row = PairScorer()(Signal(clean, 48000), Signal(degraded, 8000))
+    row = fastsimi.score(clean, degraded, (48000, 8000))
     x = reference.resampling.resample(clean[:-6], 48000, 10000)
     y = reference.resampling.resample(degraded, 8000, 10000)
     for name in NAMES:
-        assert row[name] == pytest.approx(getattr(reference, name)(x, y, 10000), abs=1e-5)
+        assert row[name][0] == pytest.approx(getattr(reference, name)(x, y, 10000), abs=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from scipy.signal import butter, sosfilt
 
 import fastsimi
-from fastsimi.kernels.metrics import csii as coherence
+from fastsimi.metrics import csii
 from tests.comparison import NAMES, STORED, golden_pairs, scores, twins
 from tests.speech import needs_data, real_pairs, synthetic_pair
 
@@ -81,7 +81,8 @@ def test_hard_signals_match_the_twins(spoil):
 
 
 def test_csii_is_the_same_where_it_recomputes_spectra(monkeypatch):
-    monkeypatch.setattr(coherence, "KEPT_POWERS", 0)
+    plan = csii._plan(8000)._replace(kept_powers=0)
+    monkeypatch.setattr(csii, "_plan", lambda _: plan)
     clean, degraded = synthetic_pair(150, 8000)
     clean *= np.where(np.arange(len(clean)) < 8000, 100, 1)  # Nearly every frame is low.
     assert_agree(clean, degraded * np.abs(clean) ** 0.1, 8000, ["csii_low"])

@@ -7,11 +7,12 @@ import pytest
 
 import fastsimi
 from fastsimi import reference
-from fastsimi.metrics.pair_scorer import PairScorer
+from fastsimi.corpus import PairScorer
 from fastsimi.reference.resampling import resample
 from fastsimi.signals.signal import Signal
 from fastsimi.signals.streamed import StreamedSignal
 from tests.comparison import NAMES
+from tests.corpora import row_of
 from tests.speech import synthetic_pair
 
 FS = 16000
@@ -98,9 +99,9 @@ def test_gain_and_type_do_not_matter(name):
 def test_of_two_rates_the_higher_is_brought_to_the_lower(name, rates):
     lower = min(rates)
     pair = [resample(s, 48000, fs) for s, fs in zip(synthetic_pair(1, 48000), rates, strict=True)]
-    row = PairScorer((name,), align=False)(*map(Signal, pair, rates))
+    row = fastsimi.score(*pair, rates, name, align=False)
     lowered = [resample(s, fs, lower) for s, fs in zip(pair, rates, strict=True)]
-    assert row[name] == pytest.approx(getattr(reference, name)(*lowered, lower), abs=2e-5)
+    assert row[name][0] == pytest.approx(getattr(reference, name)(*lowered, lower), abs=2e-5)
 
 
 def test_a_delay_is_removed_first():
@@ -119,7 +120,7 @@ def test_batches_threads_and_company_change_no_bit():
 def test_streamed_signals_change_no_bit():
     scorer = PairScorer(tuple(NAMES))
     streamed = [StreamedSignal(lambda s=s: np.array_split(s, 7), 22050) for s in (X, Y)]
-    assert scorer(*streamed) == scorer(Signal(X, 22050), Signal(Y, 22050))
+    assert row_of(scorer, *streamed) == row_of(scorer, Signal(X, 22050), Signal(Y, 22050))
 
 
 @every_metric

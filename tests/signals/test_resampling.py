@@ -89,8 +89,10 @@ def test_one_bad_sample_is_found_wherever_it_lies(rate, bad):
     for position in [*range(40), 4095, 4096, 6271, 6272, *range(12960, 13001)]:
         samples = noise(13001)
         samples[position] = bad
-        with pytest.raises(Unscorable, match="non_finite"):
-            Signal(samples, 16000).check("it", rate)
+        signal = Signal(samples, 16000)
+        if rate:
+            signal.at(rate)
+        assert not signal.finite
 
 
 def in_blocks(samples, fs, seed):
@@ -107,7 +109,8 @@ def test_streaming_gives_the_same_bits(fs, dtype):
     assert (blocks.length, blocks.finite, blocks.silent) == (len(samples), True, False)
     for span in [(0, len(samples)), (100, 2 * fs), (fs, 4 * fs)]:
         for rate in (10000, fs):
-            np.testing.assert_array_equal(blocks.cut(*span).at(rate), whole.cut(*span).at(rate))
+            cuts = [s.alone.cut(*np.array(span)[:, None]).at(rate)[0] for s in (blocks, whole)]
+            np.testing.assert_array_equal(*cuts)
 
 
 @pytest.mark.parametrize("expected", [0, 5, 900_000, 999_999, 1_000_000, 1_000_002, 3_000_000])
@@ -125,4 +128,4 @@ def test_streaming_notices_nan_silence_and_endless_input(monkeypatch):
     assert not in_blocks(samples, 16000, 0).finite
     monkeypatch.setattr(streamed, "MAX_SECONDS", 5)
     with pytest.raises(Unscorable, match="too_long"):
-        StreamedSignal(lambda: itertools.repeat(np.ones(9000)), 16000).check("it")
+        StreamedSignal(lambda: itertools.repeat(np.ones(9000)), 16000).at(10000)

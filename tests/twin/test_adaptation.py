@@ -5,7 +5,7 @@ from scipy.special import expit
 import fastsimi
 from fastsimi.kernels.models.adaptation import gains_and_noises, move_towards
 from fastsimi.stimuli import add_noise, white_noise
-from fastsimi.twin.words.adaptation import CUES, Example, active_frames, learn_activity
+from fastsimi.twin.words.adaptation import CUES, ActivityExample, active_frames, learn_activity
 from tests.twin import toy
 
 
@@ -32,7 +32,7 @@ def test_activity_weights_are_those_that_drew_the_frames():
     rng = np.random.default_rng(0)
     cues = np.vstack([np.ones(100_000), rng.normal(-3, 1, (CUES - 1, 100_000))])
     weights = np.array([6, 1.5, 0.5, 0, -1, 0.3, 0])
-    drawn = Example(cues, rng.random(cues.shape[1]) < expit(weights @ cues))
+    drawn = ActivityExample(cues, rng.random(cues.shape[1]) < expit(weights @ cues))
     np.testing.assert_allclose(learn_activity([drawn], CUES), weights, atol=0.2)
     assert not learn_activity([drawn], 2)[2:].any()
 
@@ -42,7 +42,7 @@ def test_activity_is_learnt_where_the_classes_do_not_overlap(threshold):
     cues = np.ones((CUES, 140))
     cues[1] = np.linspace(-14, 0, 140)
     active = cues[1] > threshold
-    weights = learn_activity([Example(cues, active)], CUES)
+    weights = learn_activity([ActivityExample(cues, active)], CUES)
     assert np.mean((weights @ cues > 0) == active) > 0.99
 
 

@@ -5,9 +5,10 @@ import pytest
 from scipy.signal import resample_poly
 
 import fastsimi
+from fastsimi.scorers.blind import BlindScorer
 from fastsimi.signals.signal import Signal
 from fastsimi.stimuli import add_noise, white_noise
-from fastsimi.twin.scorer import BlindScorer
+from tests.corpora import row_of
 from tests.twin import toy
 from tests.twin.toy import FS
 
@@ -26,7 +27,7 @@ def scores(result):
 
 def test_gives_the_documented_columns():
     result = fastsimi.blind(SPEECH[0], FS, model=toy.model())
-    assert list(result) == ["thmm_stoi", "transcript", "condition", "status"]
+    assert list(result) == ["thmm_stoi", "transcript", "condition", "status", "reason"]
     assert [column[0] for column in result.values()][1:] == [TEXTS[0], "clean", "ok"]
     assert all(len(column) == 0 for column in fastsimi.blind([], FS, toy.model()).values())
 
@@ -76,7 +77,7 @@ def test_a_score_is_the_same_alone_in_a_batch_padded_or_in_another_process():
     scorer = BlindScorer(toy.model(), METRICS)
     travelled = pickle.loads(pickle.dumps(scorer))
     assert travelled.settings == scorer.settings
-    assert travelled(Signal(SPEECH[0], FS))["thmm_simi"] == alone[2, 0]
+    assert row_of(travelled, Signal(SPEECH[0], FS))["thmm_simi"] == alone[2, 0]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,7 @@ def test_a_bad_item_fails_alone_with_its_reason(samples, text, status, reason):
     assert result["status"].tolist() == ["ok", status, "ok"]
     assert np.isnan(scores(result)[:, 1]).all()
     np.testing.assert_array_equal(scores(result)[:, [2]], scores(blind(SPEECH[1])))
-    assert reason in BlindScorer(toy.model())(Signal(samples, FS), text)["reason"]
+    assert reason in result["reason"][1]
     with pytest.raises(fastsimi.InputError, match=reason):
         toy.model().synthesise(samples, FS, text)
 

@@ -12,19 +12,28 @@ import sys
 import time
 import zlib
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from ...errors import InputError
-from .job import Entry
+from ...metrics.registry import METRICS
 
 SUFFIX = ".run"
-_VERSION = 1
+_VERSION = 2
 _JSON_AT = 9
 _TYPES = {kind.__name__: kind for kind in (str, float, int, bool)}
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Entry(NamedTuple):
+    """A finished row. `stamp` tells whether its files have changed since."""
+
+    position: int
+    stamp: int
+    multichannel: int
+    cells: list[Any]
 
 
 class Header(NamedTuple):
@@ -33,7 +42,8 @@ class Header(NamedTuple):
     settings: dict[str, Any]
     inputs: str
     columns: dict[str, str]
-    metrics: list[str]
+    #: The columns that a summary averages, each with its least and greatest value.
+    ranges: dict[str, Any]
     total: int
     shard: list[int]
     rows: int
@@ -62,12 +72,17 @@ class Journal:
         self.digest: str | None = None
         """That of the output, if the run has finished."""
         self._offsets = array("q")
-        self._size = 0
+        self._size, self._loaded = 0, False
 
     def load(self) -> None:
         """Read the record, up to its last whole line."""
-        self._file.seek(0)
-        for line in self._file:
+        self.header, self._size, self._loaded = None, 0, True
+        with self._reading() as file:
+            file.seek(0)
+            self._read_lines(file)
+
+    def _read_lines(self, file: BinaryIO) -> None:
+        for line in file:
             if not line.endswith(b"\n"):
                 break
             text, self.digest = line[_JSON_AT:], None
@@ -85,27 +100,23 @@ class Journal:
         if not text.startswith(b'{"fastsimi_run":'):
             raise InputError(f"{self._file.name} is not the record of a run, or is damaged")
         fields = json.loads(text)
-        if fields.pop("fastsimi_run") > _VERSION:
+        if (version := fields.pop("fastsimi_run")) > _VERSION:
             raise InputError(f"{self._file.name} is from a newer fastsimi: upgrade to read it")
-        return Header(**fields)
+        return Header(**(_from_version_1(fields) if version == 1 else fields))
 
     def _adopt(self, header: Header) -> None:
         self.header, self._offsets = header, array("q", [0]) * header.total
 
     def start(self, header: Header) -> None:
         """Forget all rows, and begin a run."""
-        self._size = 0
+        self._size, self._loaded = 0, False
         self._append(_line(_encode({"fastsimi_run": _VERSION, **header._asdict()}).encode()))
         self._adopt(header)
 
-    def add(self, entries: Iterable[Entry]) -> None:
-        """Keep these rows, whatever happens to this process next."""
-        lines, at = [], self._size
-        for entry in entries:
-            lines.append(_line(_encode(entry).encode()))
-            self._offsets[entry.position] = at
-            at += len(lines[-1])
-        self._append(b"".join(lines))
+    def add(self, lines: bytes) -> None:
+        """Keep these encoded entries, whatever happens to this process next."""
+        if lines:
+            self._append(lines)
 
     def finish(self) -> None:
         """Note that the output is written."""
@@ -127,12 +138,20 @@ class Journal:
     def __len__(self) -> int:
         return len(self._offsets) - self._offsets.count(0)
 
-    def entries(self) -> Iterator[Entry]:
-        """The latest entry of each row that has one, in input order."""
-        with self._reading() as file:
-            for offset in filter(None, self._offsets):
-                file.seek(offset + _JSON_AT)
-                yield Entry(*json.loads(file.readline().decode()))
+    def positions(self) -> list[int]:
+        """Those of the rows that `load` found."""
+        return [position for position, offset in enumerate(self._offsets) if offset]
+
+    def recorded(self, positions: Sequence[int]) -> list[bytes]:
+        """For each position, the latest line that `load` found, or else nothing."""
+        lines = [b""] * len(positions)
+        if self._loaded:
+            with self._reading() as file:
+                for index, position in enumerate(positions):
+                    if offset := self._offsets[position]:
+                        file.seek(offset)
+                        lines[index] = file.readline()
+        return lines
 
     def _reading(self) -> BinaryIO:
         # A fresh buffer on the same descriptor: some file systems lock out any other.
@@ -145,6 +164,24 @@ class Journal:
     def _output_digest(self) -> str:
         with self.output.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def encode_entries(entries: Iterable[Entry]) -> bytes:
+    return b"".join([_line(_encode(entry).encode()) for entry in entries])
+
+
+def decode_entry(line: bytes) -> Entry:
+    return Entry(*json.loads(line[_JSON_AT:].decode()))
+
+
+def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 names no options, since runs had none, and no ranges."""
+    if "simi" in (metrics := fields.pop("metrics")):
+        simi = {"alpha": 0.95, "dynamic_range_db": 30.0, "cap": 0.2, "start": "mean"}
+        fields["settings"] |= {f"simi.{option}": value for option, value in simi.items()}
+    # Its only other columns of scores are fractions of words correct.
+    ranges = {name: METRICS[name].range(None) if name in METRICS else (0, 1) for name in metrics}
+    return fields | {"ranges": ranges}
 
 
 def _line(text: bytes) -> bytes:

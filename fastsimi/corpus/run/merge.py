@@ -7,9 +7,13 @@ from itertools import islice
 from pathlib import Path
 
 from ...errors import InputError
-from .journal import SUFFIX, Header, Journal, journal_path
-from .output import claim_output, write_output
-from .summary import Summary, Tally
+from ...io.tables.writing import Piece, output_format, save_pieces
+from .job import RowFormat
+from .journal import SUFFIX, Header, Journal, decode_entry, journal_path
+from .output import claim_output
+from .summary import Summary
+
+_BLOCK = 1024  # Rows.
 
 
 def merge_parts(
@@ -31,16 +35,27 @@ def merge_parts(
     if Path(output).resolve() in [path.resolve() for path in paths]:
         raise InputError(f"{output} is one of the parts: choose another name")
     header = _whole_run(paths)
-    tally = Tally(list(header.columns), header.metrics, by)
+    format = RowFormat(header, output_format(output), by)
+    tally = format.tally()
+
+    def pieces(merged: Journal) -> Iterator[Piece]:
+        for start in range(0, header.total, _BLOCK):
+            lines = merged.recorded(range(start, min(start + _BLOCK, header.total)))
+            piece, counted = format([*map(decode_entry, lines)])
+            tally.update(counted)
+            yield piece
+
     with claim_output(Path(output), header, resume=False, overwrite=overwrite) as merged:
         for path in paths:
             with _finished(path) as (part, _):
-                entries = part.entries()
-                while block := list(islice(entries, 1024)):
-                    merged.add(block)
+                positions = part.positions()
+                for start in range(0, len(positions), _BLOCK):
+                    merged.add(b"".join(part.recorded(positions[start : start + _BLOCK])))
+        merged.load()
         if len(merged) != header.total:
             raise InputError(f"the parts hold {len(merged)} of {header.total} rows")
-        write_output(merged, header, tally)
+        save_pieces(output, header.types, pieces(merged))
+        merged.finish()
     return tally.summary()
 
 
@@ -83,7 +98,7 @@ def _finished(path: Path) -> Iterator[tuple[Journal, Header]]:
         journal.load()
         header = journal.header
         if not (header and journal.digest and len(journal) == header.rows and path.exists()):
-            raise InputError(f"{path} is unfinished: run its shard again with --resume")
+            raise InputError(f"{path} is unfinished: resume the run of its shard")
         if journal.output_was_edited():
             raise InputError(f"{path} has changed since it was written")
         yield journal, header

@@ -1,4 +1,4 @@
-"""Claiming an output file, and writing it from the record of its run."""
+"""Claiming an output file, and the record of its run."""
 
 import glob
 import json
@@ -8,9 +8,8 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...io.atomic import check_writable
-from ...io.tables.writing import output_format, write_table
+from ...io.tables.writing import output_format
 from .journal import Header, Journal, journal_path, lock_journal
-from .summary import Tally
 
 
 @contextmanager
@@ -21,8 +20,8 @@ def claim_output(
     check_writable(output)
     output_format(output)
     if resume and overwrite:
-        raise InputError("choose either --resume or --overwrite")
-    taken = InputError(f"{output} exists: pass --overwrite to replace it")
+        raise InputError("choose either `resume=True` or `overwrite=True`")
+    taken = InputError(f"{output} exists: pass `overwrite=True` to replace it")
     if output.exists() and not journal_path(output).exists() and not overwrite:
         raise taken
     header = Header(*json.loads(json.dumps(header)))  # As it reads back: tuples become lists.
@@ -35,7 +34,9 @@ def claim_output(
         if resume and journal.header:
             _check_resumable(journal, journal.header, header)
         elif journal.header and not journal.digest and len(journal):
-            raise InputError(f"{output} has an unfinished run: pass --resume, or --overwrite")
+            raise InputError(
+                f"{output} has an unfinished run: pass `resume=True`, or `overwrite=True`"
+            )
         elif output.exists():
             raise taken
         else:
@@ -51,13 +52,10 @@ def _check_resumable(journal: Journal, begun: Header, header: Header) -> None:
         difference = "another shard ({}/{})".format(*begun.shard)
     if difference:
         raise InputError(
-            f"{journal.output} was begun with {difference}: run it as then, or pass --overwrite"
+            f"{journal.output} was begun with {difference}: "
+            "run it as then, or pass `overwrite=True`"
         )
     if journal.output_was_edited():
-        raise InputError(f"{journal.output} has changed since it was written: pass --overwrite")
-
-
-def write_output(journal: Journal, header: Header, tally: Tally) -> None:
-    """Write the recorded rows as the output, and count them on the way."""
-    write_table(journal.output, header.types, map(tally.add, journal.entries()))
-    journal.finish()
+        raise InputError(
+            f"{journal.output} has changed since it was written: pass `overwrite=True`"
+        )

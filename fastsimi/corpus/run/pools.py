@@ -1,4 +1,4 @@
-"""Where chunks run: in threads, in processes, or on a Dask cluster."""
+"""Where tasks run: in threads, in processes, or on a Dask cluster."""
 
 import ctypes
 import functools
@@ -13,19 +13,19 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, Thre
 from contextlib import suppress
 from typing import Any
 
-from .budget import MemoryBudget
-from .job import Entry, Job, Task
+from ..budget import MemoryBudget
+from .job import Done, Job, Task
 
-Outcome = Future[tuple[list[Entry], float]]
+Outcome = Future[Done]
 
 
 class Pool:
     """Threads of this process, and the interface of the other pools."""
 
-    chunk_seconds = 0.05
-    """Long enough to hide the cost of sending a chunk, short enough to stop and finish promptly."""
+    task_seconds = 0.1
+    """Long enough to hide the cost of sending a task, short enough to stop and finish promptly."""
     worker_lost: tuple[type[BaseException], ...] = ()
-    """What a chunk raises when its worker died."""
+    """What a task raises when its worker died."""
 
     def __init__(self, job: Job, workers: int) -> None:
         self.job, self._workers = job, workers
@@ -34,9 +34,9 @@ class Pool:
     def workers(self) -> int:
         return self._workers
 
-    def submit(self, tasks: list[Task]) -> Outcome:
+    def submit(self, task: Task) -> Outcome:
         self._executor = self._executor or ThreadPoolExecutor(self._workers, "fastsimi")
-        outcome: Outcome = self._executor.submit(self.job.run, tasks)
+        outcome: Outcome = self._executor.submit(self.job.run, task)
         return outcome
 
     def stop(self) -> None:
@@ -51,7 +51,7 @@ class ProcessPool(Pool):
 
     worker_lost = (BrokenExecutor,)
 
-    def submit(self, tasks: list[Task]) -> Outcome:
+    def submit(self, task: Task) -> Outcome:
         if self._executor is None:
             self.job.warm_up()
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
@@ -59,7 +59,7 @@ class ProcessPool(Pool):
             setup = (self.job, MemoryBudget(self.job.memory_gb, context), *self._lifeline)
             self._executor = ProcessPoolExecutor(self._workers, context, _become_worker, setup)
         try:
-            outcome: Outcome = self._executor.submit(_run_in_worker, tasks)
+            outcome: Outcome = self._executor.submit(_run_in_worker, task)
         except BrokenExecutor as error:
             outcome = Future()
             outcome.set_exception(error)
@@ -91,14 +91,14 @@ def _become_worker(job: Job, budget: MemoryBudget, lifeline: Any, parents_end: A
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _run_in_worker(tasks: list[Task]) -> tuple[list[Entry], float]:
-    return _job.run(tasks)
+def _run_in_worker(task: Task) -> Done:
+    return _job.run(task)
 
 
 class DaskPool(Pool):
-    """The workers of a `distributed.Client`. Dask itself reruns the chunks of a lost worker."""
+    """The workers of a `distributed.Client`. Dask itself reruns the tasks of a lost worker."""
 
-    chunk_seconds = 0.5
+    task_seconds = 0.5
 
     def __init__(self, job: Job, client: Any) -> None:
         from distributed import KilledWorker
@@ -115,10 +115,10 @@ class DaskPool(Pool):
         self._calls += 1
         return self._workers
 
-    def submit(self, tasks: list[Task]) -> Outcome:
+    def submit(self, task: Task) -> Outcome:
         self._executor = self._executor or self._client.get_executor(pure=False)
         # As bytes, or Dask would search every item for futures.
-        outcome: Outcome = self._executor.submit(_score_chunk, self._job_there, pickle.dumps(tasks))
+        outcome: Outcome = self._executor.submit(_score_task, self._job_there, pickle.dumps(task))
         return outcome
 
     def stop(self) -> None:
@@ -127,9 +127,9 @@ class DaskPool(Pool):
         self._executor = None
 
 
-def _score_chunk(job: Job, tasks: bytes) -> tuple[list[Entry], float]:
+def _score_task(job: Job, task: bytes) -> Done:
     _reuse_freed_memory()
-    return job.run(pickle.loads(tasks))
+    return job.run(pickle.loads(task))
 
 
 @functools.cache

@@ -1,25 +1,27 @@
 """The corpus runner: any corpus through any scorer, on any pool, into a file or a stream."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from ...errors import InputError
+from ...io.atomic import check_writable
 from ...io.audio.decoder import Channel
-from ...io.tables.writing import write_rows
-from ...metrics.pair_scorer import PairScorer
+from ...io.tables.writing import Piece, output_format, save_pieces, write_pieces
+from ...scorers.pairs import PairScorer
 from ...scoring.scorer import Scorer
 from ...scoring.threads import usable_threads
 from ..items import Corpus
-from .chunks import run_chunks
-from .job import RETRIED, Entry, Job, Task
+from ..rows import check_choices, row_columns
+from .dispatch import run_tasks
+from .job import Job, RowFormat, Task
 from .journal import Header, Journal
-from .output import claim_output, write_output
+from .output import claim_output
 from .pools import DaskPool, Pool, ProcessPool
-from .summary import Summary, Tally
+from .summary import Summary
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,52 +66,63 @@ def score_corpus(
     """
     if not isinstance(corpus, Corpus):
         raise TypeError(f"corpus must come from find_pairs or find_recordings; got {corpus!r:.60}")
-    job = Job(scorer or PairScorer(), corpus.paired, channel, workers.memory_gb)
+    scorer = scorer or PairScorer()
+    check_choices(scorer, corpus.paired, channel)
     positions = range(len(corpus)) if shard == (1, 1) else corpus.shard(*shard)
-    header = _header(corpus, job, shard, len(positions))
-    tally = Tally(list(header.columns), header.metrics, by)
-    wanted = bytearray(len(corpus))
-    for position in positions:
-        wanted[position] = True
-
-    def score() -> Generator[list[Entry], None, None]:
-        left = wanted.count(True)
-        pool = _pool(job, workers, left)
-        with closing(run_chunks(pool, _tasks(corpus, wanted))) as chunks:
-            for entries in chunks:
-                yield entries
-                left -= len(entries)
-                if progress:
-                    progress(header.rows - left, header.rows)
-
+    header = _header(corpus, scorer, channel, shard, len(positions))
+    table = "csv" if hasattr(output, "write") else None
     if isinstance(output, str | os.PathLike):
         if Path(output).resolve() in [Path(source).resolve() for source in corpus.sources]:
             raise InputError(f"{output} is an input: choose another name for the output")
-        with claim_output(Path(output), header, resume=resume, overwrite=overwrite) as journal:
-            _cross_off_finished(journal, header, corpus, job, wanted)
-            with closing(score()) as chunks:
-                for entries in chunks:
-                    journal.add(entries)
-            write_output(journal, header, tally)
+        check_writable(Path(output))
+        table = output_format(output)
     elif resume:
-        raise InputError("--resume needs an output file")
+        raise InputError("`resume=True` needs an output file")
+    job = Job(scorer, channel, RowFormat(header, table, by), workers.memory_gb, str(Path.cwd()))
+    tally = job.format.tally()
+
+    def pieces(journal: Journal | None) -> Generator[Piece, None, None]:
+        def task_of(part: Sequence[int]) -> Task:
+            return Task(
+                corpus._excerpt(part),
+                journal.recorded(part) if journal is not None else [b""] * len(part),
+            )
+
+        finished = 0
+        with closing(run_tasks(_pool(job, workers, len(positions)), positions, task_of)) as tasks:
+            for done in tasks:
+                if journal is not None:
+                    journal.add(done.record)
+                tally.update(done.tally)
+                yield done.table
+                finished += done.rows
+                if progress:
+                    progress(finished, header.rows)
+
+    if isinstance(output, str | os.PathLike):
+        with claim_output(Path(output), header, resume=resume, overwrite=overwrite) as journal:
+            with closing(pieces(journal)) as written:
+                save_pieces(output, header.types, written)
+            journal.finish()
     else:
-        with closing(score()) as chunks:
-            _stream(chunks, output, header, tally)
+        with closing(pieces(None)) as written:
+            _stream(written, output, header)
     return tally.summary(corpus.notes)
 
 
-def _header(corpus: Corpus, job: Job, shard: tuple[int, int], rows: int) -> Header:
-    columns: dict[str, type] = {"key": str, **job.columns}
+def _header(
+    corpus: Corpus, scorer: Scorer, channel: Channel, shard: tuple[int, int], rows: int
+) -> Header:
+    columns: dict[str, type] = {"key": str, **row_columns(scorer)}
     for name, kind in corpus.kept.items():
         while name in columns:
             name = f"input_{name}"
         columns[name] = kind
     return Header(
-        settings={**job.scorer.settings, "channel": job.channel},
+        settings={**scorer.settings, "channel": channel},
         inputs=corpus.fingerprint,
         columns={name: kind.__name__ for name, kind in columns.items()},
-        metrics=list(job.scorer.metrics),
+        ranges=dict(scorer.ranges),
         total=len(corpus),
         shard=list(shard),
         rows=rows,
@@ -123,33 +136,15 @@ def _pool(job: Job, workers: Workers, items: int) -> Pool:
     return (ProcessPool if workers.processes else Pool)(job, count)
 
 
-def _tasks(corpus: Corpus, wanted: bytearray) -> Iterator[Task]:
-    for position, item in enumerate(corpus):
-        if wanted[position]:
-            yield Task(position, item, corpus.shares_clean(item))
-
-
-def _cross_off_finished(
-    journal: Journal, header: Header, corpus: Corpus, job: Job, wanted: bytearray
-) -> None:
-    """A recorded row stands unless its failure may pass, or its files have changed since."""
-    status, items = list(header.columns).index("status"), enumerate(corpus)
-    for entry in journal.entries():
-        item = next(item for position, item in items if position == entry.position)
-        if entry.cells[status] not in RETRIED and entry.stamp == job.stamp(item):
-            wanted[entry.position] = False
-
-
-def _stream(chunks: Iterable[list[Entry]], output: Any, header: Header, tally: Tally) -> None:
-    def rows() -> Iterator[list[Any]]:
-        for entries in chunks:
-            yield from map(tally.add, entries)
-            if hasattr(output, "flush"):
-                output.flush()
+def _stream(pieces: Iterable[Piece], output: Any, header: Header) -> None:
+    def flushed() -> Iterator[Piece]:
+        for piece in pieces:
+            yield piece
+            output.flush()
 
     if hasattr(output, "write"):
-        write_rows(output, header.types, rows())
+        write_pieces(output, header.types, flushed() if hasattr(output, "flush") else pieces, "csv")
         return
-    for cells in rows():
-        if output:
-            output(dict(zip(header.columns, cells, strict=True)))
+    for piece in pieces:
+        for cells in piece if output else ():
+            output(dict(zip(header.columns, cells, strict=True)))  # type: ignore[arg-type]

@@ -3,15 +3,14 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...io.screen import aligned, printable
 from ...io.tables.columns import require_column, split_names
-from ...metrics.registry import METRICS
-from .job import Entry
+from .journal import Entry
 
 
 class Mean(NamedTuple):
@@ -56,25 +55,27 @@ class Summary(NamedTuple):
         if self.realigned:
             lines.append(f"Pairs realigned: {self.realigned} (see delay_ms)")
         if self.multichannel:
-            lines.append(f"Multichannel files: {self.multichannel} (see --channel)")
+            lines.append(f"Multichannel files: {self.multichannel} (see `channel`)")
         return "\n".join([*lines, *map(printable, self.notes)])
 
 
 class Tally:
     """Gathers a summary from the rows as they pass."""
 
-    def __init__(self, columns: Sequence[str], metrics: Sequence[str], by: str | None) -> None:
-        self._metrics = {metric: columns.index(metric) for metric in metrics}
+    def __init__(self, columns: Sequence[str], ranges: Mapping[str, Any], by: str | None) -> None:
+        self._ranges, self._metrics = ranges, {metric: columns.index(metric) for metric in ranges}
         self._status, self._reason = columns.index("status"), columns.index("reason")
         self._delay = columns.index("delay_ms") if "delay_ms" in columns else None
         self._by = [
             columns.index(require_column(name, columns, "the output")) for name in split_names(by)
         ]
         # For each group and status, its rows' scores one after another.
-        self._scores: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
+        self._scores: dict[tuple[str, str], array[float]] = defaultdict(_no_scores)
         self._statuses: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         self._realigned = self._multichannel = 0
+        #: Rows that keep an earlier score, because their audio cannot be read now.
+        self.unchecked = 0
 
     def add(self, entry: Entry) -> list[Any]:
         """Count a row, and pass its cells on."""
@@ -90,11 +91,27 @@ class Tally:
         self._multichannel += entry.multichannel
         return cells
 
+    def update(self, later: "Tally") -> None:
+        """Count the rows that another tally has counted."""
+        for name, scores in later._scores.items():
+            self._scores[name].extend(scores)
+        self._statuses.update(later._statuses)
+        for status, example in later._examples.items():
+            self._examples.setdefault(status, example)
+        self._realigned += later._realigned
+        self._multichannel += later._multichannel
+        self.unchecked += later.unchecked
+
     def summary(self, notes: Sequence[str] = ()) -> Summary:
         """The summary of the rows so far."""
         groups: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for name in self._scores if self._by else ():
             groups[name[0]].append(name)
+        if self.unchecked:
+            notes = [
+                *notes,
+                f"Earlier scores kept, whose audio cannot be read now: {self.unchecked}",
+            ]
         return Summary(
             self._statuses.total(),
             {status: count for status, count in self._statuses.items() if status != "ok"},
@@ -119,23 +136,19 @@ class Tally:
             reach = math.nan
             if count > 1:
                 reach = _student_975(count - 1) * float(scores.std(ddof=1)) / math.sqrt(count)
-            least, most = _range(metric)
-            # A mean can pass its range by a rounding error, and stays inside its interval.
+            # Scores can pass their range, by a rounding error or with a row's own options.
+            least, most = self._ranges[metric]
+            least, most = scores.min(initial=least), scores.max(initial=most)
             ends = np.clip([mean - reach, mean + reach], min(least, mean), max(most, mean))
             means[metric] = Mean(mean, float(ends[0]), float(ends[1]), count, dict(+failures))
         return means
 
 
-def _range(column: str) -> tuple[float, float]:
-    if metric := METRICS.get(column.removeprefix("thmm_")):
-        return metric.low, metric.high
-    is_fraction = column == "blind_stoi" or column.endswith("_words_correct")
-    return (0.0, 1.0) if is_fraction else (-math.inf, math.inf)
+def _no_scores() -> "array[float]":
+    return array("d")
 
 
 def _student_975(freedom: int) -> float:
-    """Student's t at 97.5 %, to four decimals. Importing SciPy's takes longer than a small run."""
-    if freedom <= 6:
-        return (12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912)[freedom - 1]
-    terms = (1.959964, 2.372271, 2.822499, 2.555850, 1.589534)  # Fisher's series in 1 / freedom.
-    return sum(term / freedom**power for power, term in enumerate(terms))
+    from scipy.special import stdtrit  # Workers never need it.
+
+    return float(stdtrit(freedom, 0.975))

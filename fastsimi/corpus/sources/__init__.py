@@ -39,7 +39,7 @@ def find_pairs(
     request = Request("degraded", degraded is None, columns, _names(keep), False, allow_commands)
     if degraded is None:
         if pattern or segments:
-            raise InputError("--pattern and --segments need two sources, CLEAN and DEGRADED")
+            raise InputError("`pattern` and `segments` need two sources, clean and degraded")
         paths = [locate(clean)]
         items, kept = list_source(paths[0], request, Pairing(None))
         return Corpus(items, name=os.fspath(clean), paired=True, kept=kept, sources=paths)

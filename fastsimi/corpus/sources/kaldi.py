@@ -24,7 +24,7 @@ def scp_items(path: str, *, allow_commands: bool) -> Iterator[Item]:
             if not allow_commands:
                 raise InputError(
                     f"{path}, line {line} is a shell command. If you trust the list, "
-                    "let it run with --allow-commands"
+                    "let it run with `allow_commands=True`"
                 )
             yield Item(key, Recording(rest[:-1], kind="command"))
         elif in_ark := _IN_ARK.fullmatch(rest):

@@ -2,13 +2,16 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ...io.tables.columns import plain_name, require_column
+from ...metrics.registry import METRICS
+from ...scoring.options import check_option_name, split_name
 from ..items import Item
 
 ALL_COLUMNS = "*"
+_EMPTY = ("", "nan", "<NA>")
 
 
 class Request(NamedTuple):
@@ -83,7 +86,7 @@ def choose_audio(available: Collection[str], request: Request, source: str) -> l
         if column in chosen:
             raise InputError(
                 f"{source}: {column!r} would be both sides. "
-                "Name two columns with --clean-column and --degraded-column"
+                "Name two columns with `clean_column` and `degraded_column`"
             )
         chosen.append(column)
     return chosen
@@ -100,7 +103,30 @@ def choose_kept(
     return list(dict.fromkeys(others + named))
 
 
+def option_columns(available: Iterable[object], source: str) -> list[str]:
+    """The columns that give each row its own value of a metric's option, such as `simi.alpha`."""
+    columns = [name for name in available if isinstance(name, str) and "." in name]
+    columns = [
+        name for name in columns if getattr(METRICS.get(split_name(name)[0]), "options", None)
+    ]
+    for column in columns:
+        metric, option = split_name(column)
+        try:
+            check_option_name(METRICS[metric], option)
+        except InputError as error:
+            raise InputError(f"{source} has the column {column!r}, but {error}") from None
+    return columns
+
+
+def own_options(cells: Mapping[str, Any]) -> dict[str, object] | None:
+    """A row's cells in those columns. An empty one leaves the option as the scorer has it."""
+    plain = {
+        name: cell.tolist() if hasattr(cell, "tolist") else cell for name, cell in cells.items()
+    }
+    return {name: c for name, c in plain.items() if c is not None and str(c) not in _EMPTY} or None
+
+
 def _option(role: str, request: Request) -> str:
-    """Commands that read one source have one option for its audio."""
+    """A call that reads one source has one argument for its audio."""
     alone = role == "clean" and "degraded" not in request.columns
-    return "--audio-column" if alone else f"--{role}-column"
+    return "`degraded_column`" if alone else f"`{role}_column`"

@@ -10,7 +10,16 @@ from ...io.tables.parquet import parquet_blobs
 from ...io.tables.reading import BadRow, Table
 from ..items import Item, Recording, bad_line
 from .kaldi import cut, seconds
-from .listing import KNOWN_NAMES, Listing, Request, choose, choose_audio, choose_kept
+from .listing import (
+    KNOWN_NAMES,
+    Listing,
+    Request,
+    choose,
+    choose_audio,
+    choose_kept,
+    option_columns,
+    own_options,
+)
 
 
 def manifest_listing(path: str, request: Request) -> Listing:
@@ -34,6 +43,7 @@ class _Manifest:
         self.key = choose("key", plain, request, path)
         self.text = choose("text", plain, request, path) if request.transcripts else None
         self.kept = choose_kept(plain, [self.key, *self.audio], request, path)
+        self.options = option_columns(plain, path)
         self.offset, self.duration = table.find("offset"), table.find("duration")
         if self.audio[0].lower().endswith("filepath"):
             if table.format == "jsonl":  # Only some rows may have them, far below the first.
@@ -45,6 +55,7 @@ class _Manifest:
     def items(self) -> Iterator[Item]:
         # Only names are read here. The audio in a Parquet file is left for the workers.
         wanted = [self.key, self.text, self.offset, self.duration, *self.kept, *self.audio]
+        wanted += self.options
         columns = [
             f"{name}.path" if name in self.blobs else name
             for name in dict.fromkeys(wanted)
@@ -72,7 +83,10 @@ class _Manifest:
             empty = audio[1] if degraded else audio[0]
             problem = ("unpaired" if paired else "unreadable", f"{empty!r} is empty")
         transcript = _text(row.get(self.text)) or None if self.text else None
-        item = Item(key, degraded, clean, transcript, kept, problem)
+        # In JSON Lines, a row far below the first may be the only one with an option.
+        named = option_columns(row, self.path) if self.table.format == "jsonl" else self.options
+        options = own_options({name: row.get(name) for name in named}) if named else None
+        item = Item(key, degraded, clean, transcript, kept, problem, options)
         return self._cut(item, row) if self.offset or self.duration else item
 
     def _recording(self, row: dict[str, Any], column: str, line: int) -> Recording | None:

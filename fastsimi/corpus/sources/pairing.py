@@ -18,7 +18,7 @@ class Pairing:
         try:
             self._pattern = None if pattern is None else re.compile(pattern)
         except re.error as error:
-            raise InputError(f"--pattern {pattern} is no regular expression: {error}") from error
+            raise InputError(f"`pattern` {pattern} is no regular expression: {error}") from error
         named = dict(self._pattern.groupindex) if self._pattern else {}
         count = self._pattern.groups if self._pattern else 0
         unnamed = [group for group in range(1, count + 1) if group not in named.values()]
@@ -46,14 +46,19 @@ class Pairing:
             if name in rivals:
                 raise InputError(
                     f"{item.key!r} pairs with two clean recordings, {_describe(by_id[name])} and "
-                    f"{_describe(rivals[name])}: remove one, or tell them apart with --pattern"
+                    f"{_describe(rivals[name])}: remove one, or tell them apart with `pattern`"
                 )
             if partner := by_id.get(name):
                 self.unused.pop(name, None)
                 problem = item.problem or partner.problem
-                yield Item(item.key, item.degraded, partner.degraded, None, item.kept, problem)
+                options = item.options
+                if partner.options:
+                    options = {**partner.options, **(options or {})}
+                yield Item(
+                    item.key, item.degraded, partner.degraded, None, item.kept, problem, options
+                )
             else:
-                hint = "" if self._pattern else " (--pattern '[^/]+$' ignores folders; see --help)"
+                hint = "" if self._pattern else " (the pattern '[^/]+$' ignores folders)"
                 unpaired = ("unpaired", f"no clean recording is named {name!r}{hint}")
                 yield item._replace(problem=item.problem or unpaired)
 

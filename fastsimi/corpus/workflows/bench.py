@@ -14,9 +14,11 @@ from ...errors import InputError, Unscorable
 from ...io.audio.clips import Clip, open_audio
 from ...io.audio.decoder import Channel
 from ...kernels.runtime.arrays import Doubles
-from ...metrics.pair_scorer import PairScorer
 from ...metrics.registry import METRICS
-from ...signals.signal import Signal, check_rate
+from ...scorers.pairs import PairScorer
+from ...scoring.batches import score_batch
+from ...scoring.metric import Takes
+from ...signals.limits import check_rate
 from ..items import Corpus
 from ..reading import Reader
 
@@ -47,6 +49,8 @@ def compare_with_references(
     corpus: Corpus, metrics: Sequence[str], *, count: int, channel: Channel = 0, seed: int = 0
 ) -> Iterator[Comparison]:
     """Score a seeded sample of the corpus both ways, on the same samples, without alignment."""
+    if blind := [name for name in metrics if Takes.PAIR not in METRICS[name].takes]:
+        raise InputError(f"{blind[0]} is a blind metric, which has no reference to compare with")
     pairs = _sample(corpus, count, channel, seed)
     for name in metrics:
         ours = partial(_score, PairScorer((name,), align=False))
@@ -63,7 +67,7 @@ def compare_with_references(
 
 
 def _score(scorer: PairScorer, clean: Doubles, degraded: Doubles, fs: int) -> float:
-    return float(scorer(Signal(clean, fs), Signal(degraded, fs))[scorer.metrics[0]])
+    return float(score_batch(scorer, clean, degraded, fs)[0].values[scorer.metrics[0]][0])
 
 
 def _timed(score: Callable[..., float], pairs: list[_Pair]) -> tuple[Doubles, float]:

@@ -131,7 +131,7 @@ def _file_name(key: str) -> str:
 def _check_destination(corpus: Corpus, folder: Path, overwrite: bool) -> None:
     occupied = folder.exists() and any(folder.iterdir())
     if occupied and not overwrite:
-        raise InputError(f"{folder} is not empty: choose another folder, or pass --overwrite")
+        raise InputError(f"{folder} is not empty: choose another folder, or pass `overwrite=True`")
     names: dict[str, str] = {}
     inside, cwd = folder.resolve(), str(Path.cwd())
     for item in corpus:

@@ -12,7 +12,8 @@ import numpy as np
 from ...errors import InputError, Unscorable
 from ...io.audio.clips import Clip, open_audio
 from ...io.audio.decoder import Channel
-from ...signals.signal import Signal, check_rate
+from ...signals.limits import check_rate
+from ...signals.signal import Signal
 from ...stimuli import NOISE_KINDS, make_noise, without_clipping
 from ...stimuli.conditions import Design, Grid
 from ...stimuli.waveform import Waveform, as_waveform, level

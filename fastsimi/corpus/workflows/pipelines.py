@@ -1,27 +1,30 @@
 """Scoring inside someone else's loop: a batch at a time, or lazily over a stream."""
 
-import math
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import KW_ONLY, dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from ...errors import InputError, Unscorable
+from ...errors import InputError
 from ...io.audio.clips import Clip
 from ...io.audio.decoder import Channel
-from ...metrics.pair_scorer import PairScorer
-from ...scoring.rows import Columns, Row, to_columns
-from ...scoring.scorer import Scorer, blank_row
+from ...scorers.pairs import PairScorer
+from ...scoring.results import Columns, Row
+from ...scoring.scorer import Scorer
 from ...scoring.threads import map_threads, usable_threads
-from ...signals.arguments import as_mono
-from ...signals.signal import Signal, check_rate
-from ..reading import audio_source, load, longest_for
-from ..run.job import check_channel, check_scorer, row_columns
+from ...signals.arguments import as_channels, as_mono
+from ...signals.limits import check_rate
+from ...signals.signal import Signal
+from ..reading import audio_source
+from ..rows import Request, RowScorer, Source, check_choices
+from ..sources.listing import option_columns, own_options
 
+_TASK = 256  # The most rows that a thread takes at a time.
 _AHEAD = 4  # Pairs that a stream reads ahead, for each thread.
 
 
@@ -34,6 +37,7 @@ class BatchScorer:
 
     Each recording may be a path, encoded bytes, an array at the rate `fs`, a pair (array, rate),
     or a cell of a Hugging Face audio column. One that cannot be read fails its own row.
+    A column such as `simi.alpha` gives each row its own value of that option.
 
     >>> from fastsimi.stimuli import demo_sentences
     >>> path = demo_sentences()[0].path
@@ -51,19 +55,22 @@ class BatchScorer:
     """One by default, since pipelines bring their own parallelism. None uses all cores."""
 
     def __post_init__(self) -> None:
-        check_scorer(self.scorer, bool(self.clean))
-        check_channel(self.channel)
+        check_choices(self.scorer, bool(self.clean), self.channel)
         usable_threads(self.threads)
         if self.fs is not None:
             check_rate(self.fs)
 
     def __call__(self, batch: Any, degraded: Iterable[Any] | None = None) -> Columns:
         sides: list[Any] = [batch] if degraded is None else [batch, degraded]
+        options: dict[str, list[Any]] = {}
         if degraded is None and hasattr(batch, "keys"):
             names = [name for name in (self.clean, self.degraded) if name]
             if missing := [name for name in names if name not in batch]:
                 raise InputError(f"the batch has no column {missing[0]!r}, only {list(batch)}")
             sides = [batch[name] for name in names]
+            options = {
+                name: list(batch[name]) for name in option_columns(batch.keys(), "the batch")
+            }
         if len(sides) != 1 + bool(self.clean):
             raise InputError("give clean and degraded audio, or degraded alone with clean=None")
         if any(isinstance(side, str | bytes | os.PathLike | Mapping) for side in sides):
@@ -71,24 +78,37 @@ class BatchScorer:
         sides = [list(side) for side in sides]
         if len(sides[0]) != len(sides[-1]):
             raise InputError(f"{len(sides[0])} clean recordings came with {len(sides[1])} degraded")
-        rows = map_threads(self.row, list(zip(*sides, strict=True)), self.threads)
-        return to_columns(rows, row_columns(self.scorer))
+        requests = [
+            self._request(
+                recordings, own_options({name: cells[row] for name, cells in options.items()})
+            )
+            for row, recordings in enumerate(zip(*sides, strict=True))
+        ]
+        threads = usable_threads(self.threads)
+        size = max(min(len(requests) // (4 * threads), _TASK) if threads > 1 else len(requests), 1)
+        tasks = [requests[start : start + size] for start in range(0, len(requests) or 1, size)]
+        parts = map_threads(self._columns, tasks, threads)
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def row(self, recordings: tuple[Any, ...]) -> Row:
         """The row of one (clean, degraded), or of one (degraded,) for a blind scorer."""
-        duration = math.nan
-        try:
-            degraded = self._signal("degraded", recordings[-1])
-            duration = degraded.duration
-            if self.clean:
-                row = self.scorer(self._signal("clean", recordings[0]), degraded)
-            else:
-                row = self.scorer(degraded, None)
-        except Unscorable as error:
-            row = blank_row(self.scorer, error.status, error.reason)
-        return row | {"duration_s": duration}
+        return self._rows([recordings])[0]
 
-    def _signal(self, name: str, audio: Any) -> Signal:
+    def _rows(self, batch: Sequence[tuple[Any, ...]]) -> list[Row]:
+        columns = self._columns([self._request(recordings) for recordings in batch])
+        rows = zip(*[column.tolist() for column in columns.values()], strict=True)
+        return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def _request(
+        self, recordings: tuple[Any, ...], options: Mapping[str, object] | None = None
+    ) -> Request:
+        return Request(("degraded", recordings[-1]), ("clean", recordings[0]), options=options)
+
+    def _columns(self, requests: Sequence[Request]) -> Columns:
+        scorer = RowScorer(self.scorer, self.channel, lambda side: self._source(*side))
+        return scorer(requests, len(requests)).results.columns()
+
+    def _source(self, name: str, audio: Any) -> Source:
         fs = self.fs
         if isinstance(audio, tuple) and len(audio) == 2:
             audio, fs = audio
@@ -97,10 +117,12 @@ class BatchScorer:
         elif isinstance(audio, dict | float | None):  # pandas marks an empty cell with NaN.
             audio = audio_source(audio)
         if isinstance(audio, str | bytes | os.PathLike):
-            return load(Clip(audio), self.channel, longest=longest_for(self.scorer)).signal
+            return Clip(audio)
         if fs is None:
             raise InputError(f"{name} is an array, which has no rate: give fs, or (array, rate)")
-        return Signal(as_mono(name, audio), check_rate(fs))
+        if self.scorer.needs.two_ears and np.shape(audio)[:-1] == (2,):
+            return tuple(Signal(ear[0], check_rate(fs)) for ear in as_channels(name, audio))
+        return (Signal(as_mono(name, audio), check_rate(fs)),)
 
 
 def score_stream(
@@ -120,15 +142,19 @@ def score_stream(
     >>> round(next(score_stream(pairs, fs=16000))["stoi"], 3)
     1.0
     """
-    row = BatchScorer(scorer or PairScorer(), fs=fs, channel=channel).row
-    count = usable_threads(threads)
-    pending: deque[Future[Row]] = deque()
+    rows = BatchScorer(scorer or PairScorer(), fs=fs, channel=channel)._rows
+    count, owned = (
+        usable_threads(threads),
+        ((_own(clean), _own(degraded)) for clean, degraded in pairs),
+    )
+    pending: deque[Future[list[Row]]] = deque()
     with ThreadPoolExecutor(count, "fastsimi") as pool:
-        for clean, degraded in pairs:
-            pending.append(pool.submit(row, (_own(clean), _own(degraded))))
-            if len(pending) >= _AHEAD * count:
-                yield pending.popleft().result()
-        yield from (outcome.result() for outcome in pending)
+        while task := list(islice(owned, _AHEAD)):
+            pending.append(pool.submit(rows, task))
+            if len(pending) >= count:
+                yield from pending.popleft().result()
+        for outcome in pending:
+            yield from outcome.result()
 
 
 def _own(audio: Any) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...errors import InputError, Unscorable
 from ...io.audio.clips import open_audio
-from ...signals.signal import MAX_RATE, MIN_RATE
+from ...signals.limits import MAX_RATE, MIN_RATE
 from ...signals.windows import check_window, windows
 from ..items import Corpus, Item
 from ..reading import Reader
@@ -39,7 +39,12 @@ def in_windows(corpus: Corpus, seconds: float) -> Corpus:
             part = item.degraded._replace(
                 start=start, end=end if last < length else item.degraded.end
             )
-            yield Item(f"{item.key}@{start:.3f}", part, kept=(item.key, start, end, *item.kept))
+            yield Item(
+                f"{item.key}@{start:.3f}",
+                part,
+                kept=(item.key, start, end, *item.kept),
+                options=item.options,
+            )
 
     kept = [
         *WINDOW_COLUMNS,

@@ -6,8 +6,9 @@ import json
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from operator import call
-from typing import Any, BinaryIO
+from typing import Any
 
 from ...errors import InputError
 from ..atomic import write_atomically
@@ -16,6 +17,11 @@ from .reading import table_format
 from .separated import spell, spell_key
 
 Rows = Iterable[Sequence[Any]]
+#: Some rows of a table: their text or, for Parquet, their cells.
+Piece = bytes | list[Sequence[Any]]
+
+_SEPARATORS = {"csv": ",", "tsv": "\t"}
+_BLOCK = 256  # Rows.
 
 
 def output_format(path: str | os.PathLike[str]) -> str:
@@ -33,28 +39,49 @@ def write_table(path: str | os.PathLike[str], columns: Mapping[str, type], rows:
 
     `columns` maps each name to float, int, bool or str, in the order of a row's cells.
     """
+    format, rows = output_format(path), iter(rows)
+    blocks = iter(lambda: list(islice(rows, _BLOCK)), [])
+    save_pieces(path, columns, (format_rows(format, columns, block) for block in blocks))
+
+
+def format_rows(format: str | None, names: Iterable[str], rows: list[Sequence[Any]]) -> Piece:
+    """Rows, ready to be written by any process. NaN becomes an empty cell, or null in JSON."""
+    if format is None or format == "parquet":
+        return rows
+    if format == "jsonl":
+        return _encoded(_json_lines(list(names), rows))
+    spellings = [spell_key if name == "key" else spell for name in names]
+    return _encoded(_SEPARATORS[format].join(map(call, spellings, row)) for row in rows)
+
+
+def save_pieces(
+    path: str | os.PathLike[str], columns: Mapping[str, type], pieces: Iterable[Piece]
+) -> None:
+    """`write_table` for rows that `format_rows` has prepared."""
     format = output_format(path)
     with write_atomically(path) as file:
         if os.fspath(path).lower().endswith(".gz"):
             with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
-                write_rows(packed, columns, rows, format=format)
+                write_pieces(packed, columns, pieces, format)
         else:
-            write_rows(file, columns, rows, format=format)
+            write_pieces(file, columns, pieces, format)
 
 
-def write_rows(
-    file: BinaryIO | gzip.GzipFile, columns: Mapping[str, type], rows: Rows, *, format: str = "csv"
+def write_pieces(
+    file: Any, columns: Mapping[str, type], pieces: Iterable[Any], format: str
 ) -> None:
-    """Stream rows to an open binary file. NaN becomes an empty cell, or null in JSON."""
+    """Stream prepared rows to an open binary file."""
     if format == "parquet":
-        write_parquet(file, columns, rows)
+        write_parquet(file, columns, chain.from_iterable(pieces))
         return
-    if format == "jsonl":
-        lines = _json_lines(list(columns), rows)
-    else:
-        lines = _separated_lines(list(columns), rows, "\t" if format == "tsv" else ",")
-    for line in lines:
-        file.write(f"{line}\n".encode(errors="backslashreplace"))
+    if format in _SEPARATORS:
+        file.write(_encoded([_SEPARATORS[format].join(map(spell, columns))]))
+    for piece in pieces:
+        file.write(piece)
+
+
+def _encoded(lines: Iterable[str]) -> bytes:
+    return "".join([f"{line}\n" for line in lines]).encode(errors="backslashreplace")
 
 
 def _json_lines(names: list[str], rows: Rows) -> Iterator[str]:
@@ -62,10 +89,3 @@ def _json_lines(names: list[str], rows: Rows) -> Iterator[str]:
     for row in rows:
         cells = (None if isinstance(c, float) and not math.isfinite(c) else c for c in row)
         yield encode(dict(zip(names, cells, strict=True)))
-
-
-def _separated_lines(names: list[str], rows: Rows, separator: str) -> Iterator[str]:
-    yield separator.join(map(spell, names))
-    spellings = [spell_key if name == "key" else spell for name in names]
-    for row in rows:
-        yield separator.join(map(call, spellings, row))

@@ -12,9 +12,9 @@ from ...kernels.dsp.resampling.direct import BUNDLE
 from ...kernels.dsp.resampling.knots import Interpolator, interpolate
 from ...kernels.dsp.resampling.polyphase import STRETCHES, Resampler, RowSlots, resample
 from ...kernels.dsp.resampling.spectral import BINS
-from ...kernels.dsp.samples import Extent, Samples
-from ...kernels.runtime.arrays import Floats
-from ...kernels.runtime.buffers import empty_floats
+from ...kernels.dsp.samples import WHOLE, Copies, Span
+from ...kernels.runtime.arrays import Doubles
+from ...kernels.runtime.ragged import Ragged, Table
 from ...kernels.runtime.vector import LANES
 from .direct import plan_direct
 from .knots import plan_knots
@@ -33,17 +33,21 @@ _DIRECT_STRETCH = 400
 class Resampling(NamedTuple):
     """One change of rate. It works in groups, whose bits do not depend on where a call begins."""
 
-    kernel: Callable[[Samples, int, Any, Floats, int], Extent]
+    kernel: Callable[[Table, Span, Any], Copies]
     tables: Resampler | Interpolator
     #: The samples in a group, and the inputs that it may read past its end.
     inputs: int
     outputs: int
     lookahead: int
+    #: Of outputs to inputs.
+    ratio: tuple[int, int]
 
-    def __call__(self, samples: Samples, first: int, count: int) -> tuple[Floats, Extent]:
-        """`count` outputs, the first at the instant of input `first`, and the inputs' extent."""
-        out = empty_floats(count + -count % self.outputs)
-        return out[:count], self.kernel(samples, first, self.tables, out, count)
+    def __call__(
+        self, signals: Ragged, first: int = 0, most: int = WHOLE
+    ) -> tuple[Ragged, Doubles]:
+        """Up to `most` outputs from the instant of input `first`, and the inputs' extents."""
+        table, block, extents = self.kernel(signals.table, (first, most, *self.ratio), self.tables)
+        return Ragged(table, block), extents
 
 
 @functools.lru_cache(maxsize=16)
@@ -53,7 +57,9 @@ def plan_resampling(fs: int, rate: int) -> Resampling:
     cycle = phases * lowpass.down // lowpass.up
     if phases * cycle > _LARGEST_CYCLE:
         knots = plan_knots(lowpass)
-        return Resampling(interpolate, knots, lowpass.down, lowpass.up, knots.taps.shape[1])
+        return Resampling(
+            interpolate, knots, lowpass.down, lowpass.up, knots.taps.shape[1], (rate, fs)
+        )
 
     direct = plan_direct(lowpass, phases, cycle)
     cycles = (BINS * cycle - direct.first_rows) // cycle + 1
@@ -75,7 +81,12 @@ def plan_resampling(fs: int, rate: int) -> Resampling:
     )
     lookahead = max(len(slots), len(spectral.inputs)) - cycles * cycle - lowpass.lead
     return Resampling(
-        resample, tables, STRETCHES * cycles * cycle, STRETCHES * cycles * phases, lookahead
+        resample,
+        tables,
+        STRETCHES * cycles * cycle,
+        STRETCHES * cycles * phases,
+        lookahead,
+        (rate, fs),
     )
 
 

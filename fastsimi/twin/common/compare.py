@@ -1,63 +1,56 @@
 """The intrusive metrics' own last stages, with synthesised envelopes as the clean signal."""
 
-from collections.abc import Callable, Iterable
-from functools import cached_property
+from collections.abc import Collection
 
-import numpy as np
+from ...kernels.metrics.stoi import SEGMENT
+from ...kernels.models.comparison import ENVELOPES, active_in, bands_in
+from ...kernels.runtime.ragged import Ragged
+from ...metrics.blind import THMM_ESTOI, THMM_SIMI, THMM_STOI
+from ...metrics.simi import SimiOptions, simi_of_envelopes
+from ...metrics.stoi import DYNAMIC_RANGE_DB, estoi_of_envelopes, stoi_of_envelopes
+from ...scoring.metric import Scores
+from .features import SIMI_ROWS, STOI_ROWS
 
-from ...errors import Unscorable
-from ...kernels.dsp.activity import loud_frames, shared_positions
-from ...kernels.metrics.stoi import SEGMENT, estoi_correlation, stoi_correlation
-from ...kernels.runtime.arrays import Floats, Indices
-from ...metrics.simi import Simi
-from ...metrics.stoi import DYNAMIC_RANGE_DB
-from ...scoring.rows import Row, metric_row
-from .features import LEVEL_ROW, SIMI_ROWS, STOI_ROWS
+RAW_METRICS = (THMM_STOI.name, THMM_ESTOI.name, THMM_SIMI.name)
 
 # While one state lasts, the synthesis is flat, and a correlation would magnify its rounding errors.
 # This relative ripple, faster than any envelope can follow, makes such a stretch count as 0.
 _RIPPLE = 0.1
+_CORRELATIONS = {THMM_STOI.name: stoi_of_envelopes, THMM_ESTOI.name: estoi_of_envelopes}
+_SIMI = SimiOptions()
 
 
-def _active(envelopes: Floats, range_db: float) -> Indices:
-    return loud_frames(np.square(envelopes[LEVEL_ROW]), range_db, 1)
+def loud_frames(
+    features: Ragged, range_db: float, height: int = ENVELOPES, fewest: int = 0
+) -> Ragged:
+    return Ragged(*active_in(features.table, height, range_db, fewest))
 
 
-class _Envelopes:
-    """The SYN features of a synthesis and of the signal that it stands beside."""
+def compare(
+    synthesised: Ragged,
+    observed: Ragged,
+    metrics: Collection[str],
+    *,
+    height: int = ENVELOPES,
+    always: bool = False,
+) -> dict[str, Scores]:
+    """Those of `metrics` that compare SYN features. `observed` ones have `height` rows.
 
-    def __init__(self, synthesised: Floats, observed: Floats) -> None:
-        self._synthesised, self._observed = synthesised, observed
+    With `always`, all frames count where there is too little speech to leave out the pauses.
+    """
 
-    def _speech(self, rows: slice, active: Indices) -> tuple[Floats, Floats]:
-        """Both signals' bands in the frames where the synthesis is active."""
-        clean = self._synthesised[rows].take(active, axis=1)
-        clean *= np.where(active & 1, np.float32(1 - _RIPPLE), np.float32(1 + _RIPPLE))
-        return clean, self._observed[rows].take(active, axis=1)
+    def in_speech(rows: slice, range_db: float) -> tuple[Ragged, Ragged, Ragged]:
+        active = loud_frames(synthesised, range_db, fewest=SEGMENT * always)
+        clean = bands_in(synthesised.table, ENVELOPES, rows.start, active.table, _RIPPLE)
+        degraded = bands_in(observed.table, height, rows.start, active.table, 0.0)
+        return Ragged(*clean), Ragged(*degraded), active
 
-    @cached_property
-    def stoi_bands(self) -> tuple[Floats, Floats]:
-        active = _active(self._synthesised, DYNAMIC_RANGE_DB)
-        if len(active) < SEGMENT:
-            reason = f"it takes {SEGMENT} frames of speech, and the model finds {len(active)}"
-            raise Unscorable("too_short", reason)
-        return self._speech(STOI_ROWS, active)
-
-    def simi(self) -> float:
-        simi = Simi()
-        active = _active(self._synthesised, simi.dynamic_range_db)
-        kept = shared_positions(active, _active(self._observed, simi.dynamic_range_db))
-        return simi.of_envelopes(*self._speech(SIMI_ROWS, active), kept)[0]
-
-
-TWIN_METRICS: dict[str, Callable[[_Envelopes], float]] = {
-    "thmm_stoi": lambda both: stoi_correlation(*both.stoi_bands),
-    "thmm_estoi": lambda both: estoi_correlation(*both.stoi_bands),
-    "thmm_simi": _Envelopes.simi,
-}
-
-
-def compare(synthesised: Floats, observed: Floats, metrics: Iterable[str]) -> Row:
-    """`metrics`, `status` and `reason`, from two sets of (31, frames) SYN features."""
-    chosen = {name: TWIN_METRICS[name] for name in metrics}
-    return metric_row(chosen, _Envelopes(synthesised, observed))
+    scores = {}
+    if asked := [name for name in metrics if name in _CORRELATIONS]:
+        clean, degraded, _ = in_speech(STOI_ROWS, DYNAMIC_RANGE_DB)
+        scores = {name: _CORRELATIONS[name](clean, degraded) for name in asked}
+    if THMM_SIMI.name in metrics:
+        clean, degraded, active = in_speech(SIMI_ROWS, _SIMI.dynamic_range_db)
+        heard = loud_frames(observed, _SIMI.dynamic_range_db, height)
+        scores[THMM_SIMI.name] = simi_of_envelopes((clean, degraded), (active, heard), _SIMI)[0]
+    return scores

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.dsp.activity import frame_energies
 from ...kernels.dsp.cepstra import cepstra_with_deltas
 from ...kernels.dsp.spectra import Bands, band_envelopes, plan_bands, plan_real_fft
+from ...kernels.models.comparison import ENVELOPES, LEVEL_ROW, finish_analyses
 from ...kernels.runtime.arrays import Doubles, Floats
+from ...kernels.runtime.ragged import Ragged
 from ...metrics.stoi import DFT_SIZE
 from ...signals import frames
 from ...signals.frames import BANDS, FRAME, RATE
@@ -21,9 +22,8 @@ FEATURES = 3 * CEPSTRA
 #: After the mel bands comes the power below them, which only counts towards a frame's level.
 RUMBLE_ROW = MEL_BANDS
 
-#: The rows of the SYN features: STOI's bands, SIMI's bands, and the amplitude of the whole frame.
-STOI_ROWS, SIMI_ROWS, LEVEL_ROW = slice(0, BANDS), slice(BANDS, 2 * BANDS), 2 * BANDS
-ENVELOPES = 2 * BANDS + 1
+#: The rows of the SYN features that hold STOI's bands and SIMI's bands.
+STOI_ROWS, SIMI_ROWS = slice(0, BANDS), slice(BANDS, 2 * BANDS)
 
 
 class Analysis(NamedTuple):
@@ -46,7 +46,8 @@ def plan_analysis(rec_weights: Doubles) -> Bands:
     """The SYN bands, followed by the bands from which a kind of model takes its REC features."""
     simi = np.zeros((BANDS, DFT_SIZE // 2 + 1))
     simi[:, :: DFT_SIZE // FRAME] = frames.third_octave_weights(FRAME)
-    return plan_bands(np.concatenate([frames.third_octave_weights(DFT_SIZE), simi, rec_weights]))
+    level = np.eye(1, DFT_SIZE // 2 + 1)  # It only keeps a row free for the level.
+    return plan_bands(np.vstack([frames.third_octave_weights(DFT_SIZE), simi, level, rec_weights]))
 
 
 _FFT = plan_real_fft(frames.WINDOW, DFT_SIZE)
@@ -55,13 +56,22 @@ _ANGLES = np.pi / MEL_BANDS * np.outer(np.arange(CEPSTRA), np.arange(MEL_BANDS) 
 _DCT = (np.sqrt(2 / MEL_BANDS) * np.cos(_ANGLES)).astype(np.float32)
 
 
+def analyse_all(signals: Ragged, plan: Bands) -> Ragged:
+    """For every frame of finite signals at `RATE`: the SYN features, and below them the powers."""
+    starts = frames.all_frames(signals)
+    analyses = Ragged(*band_envelopes(signals.table, starts.table, _FFT, plan, False))
+    finish_analyses(signals.table, frames.SQUARED_WINDOW, analyses.table, len(plan.first_bins))
+    return analyses
+
+
+def as_analysis(rows: Floats, plan: Bands) -> Analysis:
+    """One array of `analyse_all`, in its two parts."""
+    rows = rows.reshape(len(plan.first_bins), -1)
+    return Analysis(rows[ENVELOPES:], rows[:ENVELOPES])
+
+
 def analyse(signal: Signal, plan: Bands = MEL_ANALYSIS) -> Analysis:
-    """The bands of every frame of a finite signal."""
-    samples = signal.at(RATE)
-    bands = band_envelopes(samples, frames.all_frames(signal), _FFT, plan, False)
-    mel = np.square(bands[LEVEL_ROW:])
-    bands[LEVEL_ROW] = np.sqrt(frame_energies(samples, frames.SQUARED_WINDOW))
-    return Analysis(mel, bands[:ENVELOPES])
+    return as_analysis(analyse_all(signal.alone.at(RATE), plan)[0], plan)
 
 
 def cepstra(mel: Floats) -> Floats:

@@ -14,8 +14,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from ...errors import InputError
 from ...io.atomic import write_atomically
+from ...kernels.models.comparison import ENVELOPES
 from ...kernels.runtime.arrays import Floats
-from .features import ENVELOPES
 
 FORMAT = "fastsimi twin HMM"
 VERSION = 1

@@ -8,13 +8,12 @@ import numpy as np
 
 from ...errors import InputError, Unscorable
 from ...kernels.runtime.arrays import Floats
+from ...scoring.checks import usable_pair, usable_signal
 from ...scoring.threads import map_threads
 from ...signals.frames import RATE
-from ...signals.pairs import prepare
 from ...signals.signal import Signal
 from ...stimuli import NOISE_KINDS, add_noise, make_noise
 from ...stimuli.mixing import MAX_SNR_DB
-from .model import check_signal
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -104,7 +103,7 @@ def usable(
 def clean_speech(recording: Recording, longest: float) -> Floats:
     """The samples at `RATE`, if they are fit to train on."""
     signal = recording.read()
-    check_signal(signal, longest, "it")
+    usable_signal(signal, longest, "it")
     if signal.silent:
         raise Unscorable("silent_clean", "it is silent")
     return signal.at(RATE)
@@ -112,7 +111,7 @@ def clean_speech(recording: Recording, longest: float) -> Floats:
 
 def recorded_twin(speech: Floats, twin: Signal) -> Signal:
     """A recorded twin, moved and cut so that its frames are those of the clean speech."""
-    delay = round(prepare(Signal(speech, RATE), twin, RATE, True, "strict").delay * RATE)
+    delay = round(usable_pair(Signal(speech, RATE), twin, True, "strict")[1] * RATE)
     if twin.silent:
         raise Unscorable("silent", "it is silent")
     padded = np.pad(twin.at(RATE), (max(-delay, 0), len(speech)), mode="symmetric")
@@ -124,7 +123,7 @@ def check_noises(noises: Mapping[str, Noise], snrs: Sequence[float]) -> None:
     for name, noise in noises.items():
         if isinstance(noise, Signal):
             try:
-                check_signal(noise, np.inf, f"the noise {name}")
+                usable_signal(noise, np.inf, f"the noise {name}")
             except Unscorable as failure:
                 raise InputError(failure.reason) from None
             if noise.silent:

@@ -15,15 +15,15 @@ from ...errors import InputError, Unscorable
 from ...kernels.dsp.spectra import Bands
 from ...kernels.models.synthesis import synthesise
 from ...kernels.runtime.arrays import Floats, Indices
-from ...scoring.rows import Row
+from ...scoring.checks import usable_signal
+from ...scoring.chunk import Chunk
+from ...scoring.metric import Scores
 from ...signals.arguments import as_mono
-from ...signals.frames import RATE
-from ...signals.signal import MIN_SECONDS, Signal, check_rate
-from .compare import TWIN_METRICS, compare
+from ...signals.limits import check_rate
+from ...signals.signal import Signal
+from .compare import RAW_METRICS
 from .features import MEL_ANALYSIS, STOI_ROWS, Analysis, analyse
 from .file import Contents, ModelFile, read_model, write_model
-
-_HELD_SECONDS = 120  # A longer signal may be streamed, so it is not resampled just to be checked.
 
 
 class Alignment(NamedTuple):
@@ -55,10 +55,12 @@ class TwinHMM(ABC):
 
     kind: ClassVar[str]
     #: The scores that it can give, and those that it gives unless asked for others.
-    metrics: ClassVar[tuple[str, ...]] = tuple(TWIN_METRICS)
+    metrics: ClassVar[tuple[str, ...]] = RAW_METRICS
     default_metrics: ClassVar[tuple[str, ...]] = ("thmm_stoi",)
     #: The columns of a row besides its scores and status.
-    findings: ClassVar[dict[str, type]] = {"transcript": str, "condition": str}
+    findings: ClassVar[dict[str, type]]
+    #: Whether it can follow a transcript.
+    knows_words: ClassVar[bool]
     #: The longest signal that it takes, in seconds.
     longest: ClassVar[float]
     _bands: ClassVar[Bands] = MEL_ANALYSIS
@@ -103,7 +105,7 @@ class TwinHMM(ABC):
     def _analyse(self, name: str, samples: ArrayLike, fs: int) -> Analysis:
         with _refusing():
             signal = Signal(as_mono(name, samples), check_rate(fs))
-            check_signal(signal, self.longest, f"the {name} signal")
+            usable_signal(signal, self.longest, f"the {name} signal")
             if signal.silent:
                 raise Unscorable("silent", f"the {name} signal is silent")
             return analyse(signal, self._bands)
@@ -112,12 +114,9 @@ class TwinHMM(ABC):
         means = self._synthesis_means(alignment.condition)
         return synthesise(alignment.posteriors, alignment.states, means)
 
-    def _score(self, signal: Signal, transcript: str | None, metrics: Sequence[str]) -> Row:
-        """The row of a signal that is finite, not silent and of a usable length."""
-        analysis = analyse(signal, self._bands)
-        alignment = self._align(analysis, transcript)
-        row = compare(self._synthesise(alignment), analysis.envelopes, metrics)
-        return row | {"transcript": alignment.transcript, "condition": alignment.condition}
+    @abstractmethod
+    def _score(self, chunk: Chunk, metrics: Sequence[str]) -> dict[str, Scores]:
+        """The scores of signals that are finite and of a usable length, with the `findings`."""
 
     @abstractmethod
     def _align(self, analysis: Analysis, transcript: str | None) -> Alignment:
@@ -135,17 +134,6 @@ class TwinHMM(ABC):
     @abstractmethod
     def _from_file(cls, file: ModelFile) -> Self:
         """The model, once everything that a kernel will trust has been checked."""
-
-
-def check_signal(signal: Signal, longest: float, name: str = "the signal") -> None:
-    """Raise `Unscorable` for a signal that is too long, not finite or too short."""
-    if signal.duration > longest:
-        reason = f"{name} lasts {signal.duration:.1f} s, and this model's limit is {longest:g} s"
-        raise Unscorable("too_long", f"{reason}: cut it into sentences")
-    signal.check(name, RATE if signal.duration <= _HELD_SECONDS else None)
-    if signal.duration < MIN_SECONDS:
-        reason = f"{name} lasts {signal.duration:.4g} s, under {MIN_SECONDS} s"
-        raise Unscorable("too_short", reason)
 
 
 @contextmanager

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.random import Generator
 
 from ...errors import Unscorable
-from ...kernels.metrics.stoi import SEGMENT, stoi_correlation
+from ...kernels.metrics.stoi import SEGMENT, centred_correlations
+from ...kernels.models.unit_inputs import STEP
 from ...kernels.runtime.arrays import Floats, Indices
 from ...metrics import stoi
+from ...scoring.recordings import chunk_of_one
 from ...signals.frames import BANDS, HOP, RATE, active_frames
-from ...signals.pairs import Pair
 from ...signals.signal import Signal
 from ...stimuli.waveform import rms
 from ..common.features import analyse
 from .clips.degradation import LONGEST_SECONDS
-from .estimator import centred_correlations
-from .inputs import FINE_ANALYSIS, STEP, Clip, clip_of
+from .inputs import FINE_ANALYSIS, NetworkInputs, inputs_of
 from .inventory import Inventory
 
 # Speech is played as if recorded at one of these rates, which shifts its pitch, formants and pace.
@@ -25,7 +25,7 @@ _RATES = (7500, 8000, 8750, 9000, 9375, 10_000, 10_000, 10_625, 11_000, 11_250, 
 
 
 class Example(NamedTuple):
-    clip: Clip
+    clip: NetworkInputs
     units: Indices  # (frames,)
     activity: Floats  # (steps,): the share of its frames that STOI keeps
     correlations: Floats  # (steps, BANDS)
@@ -72,15 +72,19 @@ def example_of(clean: Floats | None, degraded: Floats, inventory: Inventory) -> 
     active, correlations = np.zeros((1, frames), np.float32), np.zeros((BANDS, frames), np.float32)
     spoken, score = np.zeros_like(envelopes), np.nan
     if clean is not None:
-        pair = Pair(Signal(clean, RATE), heard)
-        x, y = stoi.envelopes(pair)
-        kept = active_frames(pair.clean, stoi.DYNAMIC_RANGE_DB)[: x.shape[1]] // HOP
+        speech = Signal(clean, RATE)
+        bands = stoi.envelopes(pair := chunk_of_one(heard, speech))
+        scores = stoi.stoi_of_envelopes(*bands)
+        pair.without(*scores.failures)
+        pair.results.raise_failure()
+        x, y = (side[0].reshape(BANDS, -1) for side in bands)
+        kept = pair.clean.derived(active_frames, stoi.DYNAMIC_RANGE_DB)[0][: x.shape[1]] // HOP
         active[:, kept], correlations[:, kept] = 1, centred_correlations(x, y)
-        spoken, score = analyse(pair.clean).envelopes, stoi_correlation(x, y)
+        spoken, score = analyse(speech).envelopes, float(np.asarray(scores.values)[0])
     activity = _per_step(active)[0]
     local = _per_step(correlations) / np.maximum(activity, 0.01)
     units = inventory.units(_in_whole_steps(spoken))
-    return Example(clip_of(analysis), units, activity, local.T, score)
+    return Example(inputs_of(analysis), units, activity, local.T, score)
 
 
 def _in_whole_steps(rows: Floats) -> Floats:

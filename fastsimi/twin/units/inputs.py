@@ -4,19 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.models.unit_inputs import relative_envelopes, relative_spectrum
+from ...kernels.models.unit_inputs import FINE_BANDS, network_inputs
 from ...kernels.runtime.arrays import Doubles, Floats
 from ...metrics.stoi import DFT_SIZE
 from ...signals.frames import BANDS, RATE
 from ..common.features import Analysis, plan_analysis
 
-FINE_BANDS = 80
 SUMMARY = 2 * FINE_BANDS + 1
-#: The recogniser takes one step for two frames, and the calibration one for four.
-PAIR, STEP = 2, 4
 
 
-class Clip(NamedTuple):
+class NetworkInputs(NamedTuple):
     """Its last frame is repeated to make up a whole number of `STEP`s."""
 
     spectrum: Floats  # (frames, FINE_BANDS): log amplitudes, relative to each band's mean
@@ -35,8 +32,6 @@ def _fine_weights() -> Doubles:
 FINE_ANALYSIS = plan_analysis(_fine_weights())
 
 
-def clip_of(analysis: Analysis) -> Clip:
+def inputs_of(analysis: Analysis) -> NetworkInputs:
     """STOI ignores each band's gain, so the inputs do too, and no microphone is new to them."""
-    frames = analysis.mel.shape[1] + -analysis.mel.shape[1] % STEP
-    envelopes = relative_envelopes(analysis.envelopes[:BANDS], frames)
-    return Clip(*relative_spectrum(analysis.mel, frames), envelopes)
+    return NetworkInputs(*network_inputs(analysis.mel, analysis.envelopes[:BANDS]))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...kernels.models.unit_inputs import PAIR
 from ...signals.frames import BANDS
 from .estimator import EVIDENCE, Estimator
 from .examples import Example
@@ -28,7 +29,8 @@ def add_gradients(estimator: Estimator, example: Example, gradients: Gradients) 
 
     The synthesis is taken as given: no gradient runs back through the HMM.
     """
-    recognition, _, run, correlations, activity = estimator.estimate(example.clip)
+    estimate = estimator.estimate(example.clip)
+    correlations, activity = estimate.outputs[:, :-1], estimate.outputs[:, -1]
     frames, steps = len(example.units), len(activity)
     per_frame = 1 / math.sqrt(frames * _USUAL_FRAMES)  # A longer clip counts for a little more.
     per_step = per_frame * frames / steps
@@ -43,22 +45,26 @@ def add_gradients(estimator: Estimator, example: Example, gradients: Gradients) 
         2 * _LOCAL * per_step * counted[:, None] * (correlations - example.correlations)
     )
     by_correlation += pull * activity[:, None]
-    by_output = np.empty_like(run.outputs)
+    by_output = np.empty_like(estimate.outputs)
     by_output[:, :-1] = (
         by_correlation * (correlations + 0.2) * (1.01 - correlations) / (1.21 * BANDS)
     )
     by_output[:, -1] = _ACTIVITY * per_step * (activity - example.activity)
     by_output[:, -1] += pull * (local - whole) * activity * (1 - activity)
-    by_first = estimator.calibration.backward(run, gradients.calibration, by_output)
+    inputs = estimate.inputs, np.ones((1, 1), np.float32)
+    by_first = estimator.calibration.backward(
+        inputs, estimate.calibration, gradients.calibration, by_output
+    )
 
     by_state = 0.25 * estimator.calibration.by_inputs(by_first)[:, :-EVIDENCE]
-    by_score = recognition.guesses
+    by_score = estimate.guesses
     by_score[np.arange(frames), example.units] -= 1
     by_score *= _UNITS * per_frame
     estimator.recogniser.backward(
-        recognition.run,
+        (example.clip.spectrum.reshape(frames // PAIR, -1), example.clip.summary),
+        estimate.recogniser,
         gradients.recogniser,
-        by_score.reshape(recognition.run.outputs.shape),
+        by_score.reshape(estimate.recogniser.outputs.shape),
         by_state.repeat(2, axis=0),
     )
     return error

@@ -13,18 +13,20 @@ from ...errors import InputError
 from ...kernels.dsp.spectra import Bands
 from ...kernels.models.ergodic import SMALLEST_TRANSITION
 from ...kernels.runtime.arrays import Floats
-from ...scoring.rows import Row
+from ...metrics.blind import BLIND_STOI, THMM_STOI
+from ...scoring.chunk import Chunk
+from ...scoring.metric import Scores
 from ...signals.frames import BANDS
-from ...signals.signal import MAX_SECONDS, Signal
-from ..common.compare import TWIN_METRICS
+from ...signals.limits import MAX_SECONDS
+from ..common.compare import RAW_METRICS
 from ..common.features import Analysis
 from ..common.file import Contents, ModelFile
 from ..common.model import Alignment, TwinHMM
 from .estimator import CALIBRATION, RECOGNISER, Estimator
-from .inputs import FINE_ANALYSIS, clip_of
+from .inputs import FINE_ANALYSIS, inputs_of
 from .inventory import UNITS, Inventory
 from .network import Architecture, Network
-from .pieces import frame_spans, pooled_row
+from .pieces import cut_up, pooled_scores
 
 BUILTIN = Path(__file__).with_name("builtin.npz")
 NO_WORDS = "a model of acoustic units knows no words: train a word model on transcribed speech"
@@ -37,9 +39,10 @@ class UnitHMM(TwinHMM):
     """A model of any speech, as `fastsimi.train` makes without transcripts."""
 
     kind: ClassVar[str] = "units"
-    metrics: ClassVar[tuple[str, ...]] = ("blind_stoi", *TWIN_METRICS)
-    default_metrics: ClassVar[tuple[str, ...]] = ("blind_stoi", "thmm_stoi")
+    metrics: ClassVar[tuple[str, ...]] = (BLIND_STOI.name, *RAW_METRICS)
+    default_metrics: ClassVar[tuple[str, ...]] = (BLIND_STOI.name, THMM_STOI.name)
     findings: ClassVar[dict[str, type]] = {"speech_s": float}
+    knows_words: ClassVar[bool] = False
     longest: ClassVar[float] = MAX_SECONDS
     _bands: ClassVar[Bands] = FINE_ANALYSIS
 
@@ -56,16 +59,17 @@ class UnitHMM(TwinHMM):
         if transcript is not None:
             raise InputError(NO_WORDS)
         posteriors = np.empty((UNITS, analysis.mel.shape[1]), np.float32)
-        for first, last in frame_spans(analysis.mel.shape[1]):
-            clip = clip_of(Analysis(*(rows[:, first:last].copy() for rows in analysis)))
-            posteriors[:, first:last] = self.estimator.recognise(clip).posteriors[:, : last - first]
+        _, firsts, frames = cut_up(np.array([analysis.mel.shape[1]]))
+        for first, last in zip(firsts, firsts + frames, strict=True):
+            clip = inputs_of(Analysis(*(rows[:, first:last].copy() for rows in analysis)))
+            posteriors[:, first:last] = self.estimator.estimate(clip).posteriors[:, : last - first]
         return Alignment(np.arange(UNITS), posteriors, "", "")
 
     def _synthesis_means(self, condition: str) -> Floats:
         return self.estimator.inventory.syn
 
-    def _score(self, signal: Signal, transcript: str | None, metrics: Sequence[str]) -> Row:
-        return pooled_row(self.estimator, signal, metrics)
+    def _score(self, chunk: Chunk, metrics: Sequence[str]) -> dict[str, Scores]:
+        return pooled_scores(self.estimator.tables, chunk.degraded, metrics)
 
     def _contents(self) -> Contents:
         arrays = self.estimator.inventory._asdict()

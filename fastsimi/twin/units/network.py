@@ -9,12 +9,12 @@ from numpy.random import Generator
 
 from ...kernels.models.dense import (
     COLUMNS,
+    Activations,
     Layers,
     add_product,
     column_sums,
     in_strips,
     pass_where_positive,
-    run_layers,
 )
 from ...kernels.runtime.arrays import Floats
 
@@ -39,17 +39,6 @@ class Architecture(NamedTuple):
             shapes[f"bias{block}"] = 1, width
             shapes[f"mix{block}"] = width, width
         return shapes | {"output": (width, self.outputs), "bias": (1, self.outputs)}
-
-
-class Pass(NamedTuple):
-    """What the network computed for one clip."""
-
-    inputs: Floats
-    summary: Floats
-    states: Floats  # Before each block, and after the last.
-    means: Floats
-    hidden: Floats
-    outputs: Floats
 
 
 def product(left: Floats, right: Floats, *, transposed: bool = False) -> Floats:
@@ -78,19 +67,21 @@ class Network:
             {name: initial(name, shape) for name, shape in architecture.shapes().items()},
         )
 
-    def forward(self, inputs: Floats, summary: Floats) -> Pass:
-        """`inputs` is (steps, architecture.inputs), and `summary` (1, architecture.summary)."""
-        return Pass(inputs, summary, *run_layers(self._layers, inputs, summary))
-
     def no_gradients(self) -> Weights:
         return {name: np.zeros_like(weight) for name, weight in self.weights.items()}
 
     def backward(
-        self, run: Pass, gradients: Weights, by_output: Floats, by_state: Floats | None = None
+        self,
+        inputs: tuple[Floats, Floats],
+        run: Activations,
+        gradients: Weights,
+        by_output: Floats,
+        by_state: Floats | None = None,
     ) -> Floats:
         """Add a loss's gradient by the weights to `gradients`, and return that by the first state.
 
-        It is given by the outputs and, if the loss depends on that too, by the last state.
+        `run` is what `run_layers` made of `inputs`, which are its last two arguments. The gradient
+        is given by the outputs and, if the loss depends on that too, by the last state.
         """
         flipped, steps = self._flipped, len(by_output)
         add_product(run.states[-1], by_output, gradients["output"], True)
@@ -110,8 +101,8 @@ class Network:
             for tap, source, target in self._taps(delay, steps):
                 add_product(state[source], inner[target], gradients[f"taps{block}"][tap], True)
                 add_product(inner[target], flipped[f"taps{block}"][tap], gradient[source], False)
-        add_product(run.inputs, gradient, gradients["input"], True)
-        add_product(run.summary, column_sums(gradient), gradients["summary"], True)
+        add_product(inputs[0], gradient, gradients["input"], True)
+        add_product(inputs[1], column_sums(gradient), gradients["summary"], True)
         return gradient
 
     def by_inputs(self, by_first_state: Floats) -> Floats:
@@ -127,7 +118,7 @@ class Network:
             yield slice(2 * width, 3 * width), late, early
 
     @cached_property
-    def _layers(self) -> Layers:
+    def layers(self) -> Layers:
         weights, width = self.weights, self.architecture.width
         delays = np.array(self.architecture.delays, np.int64)
         names = [f"{name}{i}" for i in range(len(delays)) for name in ("taps", "context", "mix")]

@@ -1,98 +1,96 @@
-"""A recording of any length, judged in pieces that are read one at a time and then pooled."""
+"""Recordings of any length, judged in pieces that are read a few at a time and then pooled."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import Unscorable
-from ...kernels.dsp.activity import loud_frames
+from ...kernels.dsp.samples import VARYING
 from ...kernels.metrics.stoi import SEGMENT
-from ...kernels.runtime.arrays import Floats
+from ...kernels.models.units import AUDIBLE, ESTIMATE, SPEECH, WEIGHT, UnitTables, judge_pieces
+from ...kernels.runtime.arrays import Doubles, Indices
+from ...kernels.runtime.ragged import Ragged
+from ...metrics.blind import BLIND_STOI
 from ...metrics.stoi import DYNAMIC_RANGE_DB
-from ...scoring.rows import OK, Row
+from ...scoring.chunk import Failure
+from ...scoring.metric import Scores
 from ...signals.frames import FRAME, HOP, RATE
-from ...signals.resampling import resampled_length
-from ...signals.signal import Signal
-from ..common.compare import TWIN_METRICS, compare
-from ..common.features import LEVEL_ROW, analyse
-from .estimator import Estimator
-from .inputs import FINE_ANALYSIS, clip_of
+from ...signals.signal import Signals
+from ..common.compare import compare
+from ..common.features import analyse_all
+from .inputs import FINE_ANALYSIS
 
 #: 8 s, the longest clip in training.
 PIECE_FRAMES = 625
-# The network is never quite sure that a noise is not speech, and over minutes its doubts would
-# outweigh a sentence. So a piece's weight is multiplied by a power of its likeliest steps' chance.
-_LIKELIEST_STEPS, _DOUBT = 6, 8
+_FRAMES_AT_ONCE = 20 * PIECE_FRAMES
 
 
-class Judged(NamedTuple):
-    """What the model makes of one piece."""
+class Pieces(NamedTuple):
+    """For each piece: its recording, its first frame, and its count of frames."""
 
-    row: Row
-    weight: float
-    speech_s: float
-    #: The frames within STOI's range of the loudest, whatever they hold.
-    audible: int
+    owners: Indices
+    firsts: Indices
+    frames: Indices
 
 
-def frame_spans(frames: int) -> list[tuple[int, int]]:
-    """The first frame and the end of each of the fewest equal pieces."""
-    count = -(-frames // PIECE_FRAMES)
-    return list(pairwise(frames * piece // count for piece in range(count + 1)))
+def cut_up(frames: Indices) -> Pieces:
+    """The fewest equal pieces of recordings with so many frames."""
+    counts = -(-frames // PIECE_FRAMES)
+    owners = np.arange(len(frames)).repeat(counts)
+    numbers = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+    frames, counts = frames[owners], counts[owners]
+    firsts = frames * numbers // counts
+    return Pieces(owners, firsts, frames * (numbers + 1) // counts - firsts)
 
 
-def cut_up(signal: Signal) -> Iterator[Floats]:
-    """Samples at `RATE` whose frames are those of `signal`, piece by piece."""
-    frames = len(range(0, resampled_length(signal.length, signal.fs, RATE) - FRAME, HOP))
-    blocks, held = iter(signal.blocks_at(RATE)), np.empty(0, np.float32)
-    for first, last in frame_spans(frames):
-        needed = (last - first - 1) * HOP + FRAME + 1
-        while len(held) < needed:
-            if (block := next(blocks, None)) is None:
-                raise Unscorable("unreadable", "it grew shorter while it was read")
-            held = np.concatenate([held, block]) if len(held) else block
-        yield held[:needed]
-        held = held[(last - first) * HOP :]
-
-
-def pooled_row(estimator: Estimator, signal: Signal, metrics: Sequence[str]) -> Row:
+def pooled_scores(model: UnitTables, signals: Signals, metrics: Sequence[str]) -> dict[str, Scores]:
     """The mean of the pieces' scores, by how much speech each holds: STOI ignores pauses."""
-    raw = [name for name in metrics if name in TWIN_METRICS]
-    pieces, peaks = [], []
-    for samples in cut_up(signal):
-        low, high = float(samples.min()), float(samples.max())
-        if low < high:
-            pieces.append(_judge(estimator, Signal(samples, RATE), raw))
-            peaks.append(high - low)
+    lengths = -(-signals.lengths * RATE // signals.fs)
+    owners, firsts, frames = cut_up((lengths - HOP - 1) // HOP)
+    starts, stops = firsts * HOP, (firsts + frames - 1) * HOP + FRAME + 1
+    breaks = np.diff(frames.cumsum() // _FRAMES_AT_ONCE).nonzero()[0] + 1
+    groups = [slice(*span) for span in pairwise([0, *breaks.tolist(), len(owners)])]
+    found, peaks = np.zeros((len(owners), 4)), np.zeros(len(owners))
+    scores = {name: np.zeros(len(owners)) for name in metrics}
+    for group, samples in zip(
+        groups, signals.stretches(RATE, owners, starts, stops, groups), strict=True
+    ):
+        pieces = Signals(samples, RATE)
+        pieces.at(RATE)
+        states, _, extents = pieces.levels
+        varying = (states == VARYING).nonzero()[0]
+        rows = group.start + varying
+        peaks[rows] = (extents[:, 1] - extents[:, 0])[varying]
+        found[rows], judged = _judge(model, pieces.at(RATE).take(varying), metrics)
+        for name in metrics:
+            scores[name][rows] = judged[name].values
+
     # Nor does STOI count what lies far below the loudest speech.
-    loudest = max((peak for peak, p in zip(peaks, pieces, strict=True) if p.speech_s), default=0)
-    least = loudest * 10 ** (-DYNAMIC_RANGE_DB / 20)
-    pieces = [piece for piece, peak in zip(pieces, peaks, strict=True) if peak >= least]
+    loudest = np.zeros(len(signals))
+    np.maximum.at(loudest, owners, peaks * (found[:, SPEECH] > 0))
+    counted = peaks >= loudest[owners] * 10 ** (-DYNAMIC_RANGE_DB / 20)
+
+    def total(values: Doubles) -> Doubles:
+        return np.asarray(np.bincount(owners, values * counted), np.float64)
+
+    weights, audible = total(found[:, WEIGHT]), total(found[:, AUDIBLE])
+    shares = found[:, WEIGHT] / np.maximum(weights, 1e-300)[owners]
     # A lone click or burst looks like a syllable, and would have no STOI even if it were one.
-    if pieces and (audible := sum(piece.audible for piece in pieces)) < SEGMENT:
-        reason = f"it takes {SEGMENT} frames of sound, and all but {audible} are silent"
-        raise Unscorable("too_short", reason)
-    row: Row = {"speech_s": float(sum(piece.speech_s for piece in pieces)), "status": OK}
-    total = sum(piece.weight for piece in pieces)
-    for name in metrics:
-        row[name] = float(sum(float(piece.row[name]) * (piece.weight / total) for piece in pieces))
-    return row
+    reason = f"it takes {SEGMENT} frames of sound, and all but {{:.0f}} are silent"
+    short = Failure((weights > 0) & (audible < SEGMENT), "too_short", reason, (audible,))
+    speech_s = np.where(short.where, np.nan, total(found[:, SPEECH] * frames * HOP / RATE))
+    return {
+        name: Scores(total(scores[name] * shares), [short], {"speech_s": speech_s})
+        for name in metrics
+    }
 
 
-def _judge(estimator: Estimator, piece: Signal, raw: Sequence[str]) -> Judged:
-    analysis = analyse(piece, FINE_ANALYSIS)
-    estimate = estimator.estimate(clip_of(analysis))
-    activity, frames = estimate.activity, analysis.mel.shape[1]
-    synthesised = estimate.synthesised[:, :frames]
-    row = compare(synthesised, analysis.envelopes, raw)
-    if failed := [name for name in raw if math.isnan(float(row[name]))]:
-        synthesised[LEVEL_ROW] = 1  # With too little speech to drop the pauses, all frames count.
-        row |= compare(synthesised, analysis.envelopes, failed)
-    likeliest = float(np.sort(activity)[-_LIKELIEST_STEPS:].mean())
-    weight = frames * float(activity.mean()) * likeliest**_DOUBT + 1e-30
-    speech_s = float(np.mean(activity > 0.5)) * frames * HOP / RATE
-    audible = len(loud_frames(np.square(analysis.envelopes[LEVEL_ROW]), DYNAMIC_RANGE_DB, 1))
-    return Judged(row | {"blind_stoi": estimate.stoi}, weight, speech_s, audible)
+def _judge(
+    model: UnitTables, pieces: Ragged, metrics: Sequence[str]
+) -> tuple[Doubles, dict[str, Scores]]:
+    analyses = analyse_all(pieces, FINE_ANALYSIS)
+    found, syntheses, block = judge_pieces(analyses.table, model, DYNAMIC_RANGE_DB)
+    height = len(FINE_ANALYSIS.first_bins)
+    raw = compare(Ragged(syntheses, block), analyses, metrics, height=height, always=True)
+    return found, raw | {BLIND_STOI.name: Scores(found[:, ESTIMATE])}

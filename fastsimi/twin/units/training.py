@@ -13,7 +13,8 @@ from ...kernels.metrics.stoi import SEGMENT
 from ...kernels.runtime.arrays import Floats
 from ...metrics.stoi import DYNAMIC_RANGE_DB
 from ...signals.frames import RATE, active_frames
-from ...signals.signal import MAX_SECONDS, Signal
+from ...signals.limits import MAX_SECONDS
+from ...signals.signal import Signal
 from ..common.features import analyse
 from ..common.material import Plan, Reader, Recording, Update, clean_speech, recorded_twin, usable
 from .clips.degradation import Material, clean_clip, degraded_pair
@@ -94,7 +95,7 @@ def _read(
 
 def _speech_of(recording: Recording) -> tuple[Floats, Recording]:
     speech = clean_speech(recording, MAX_SECONDS)
-    if len(active_frames(Signal(speech, RATE), DYNAMIC_RANGE_DB)) <= SEGMENT:
+    if active_frames(Signal(speech, RATE).alone, DYNAMIC_RANGE_DB).sizes[0] <= SEGMENT:
         raise Unscorable("too_short", "it holds too little speech to have a STOI")
     return speech, recording
 

@@ -10,26 +10,32 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...kernels.dsp.activity import loud_frames
 from ...kernels.models.adaptation import LEAST_SHARE, TINY, gains_and_noises, move_towards
+from ...kernels.models.comparison import LEVEL_ROW
 from ...kernels.runtime.arrays import Doubles, Floats, Indices
+from ...kernels.runtime.ragged import Ragged
 from ...metrics.stoi import DYNAMIC_RANGE_DB
-from ...odds import from_log_odds
-from ...scoring.rows import OK, Row
 from ...signals.frames import FRAME
-from ..common.compare import compare
-from ..common.features import LEVEL_ROW, RUMBLE_ROW, STOI_ROWS, Analysis
+from ..common.compare import loud_frames
+from ..common.features import RUMBLE_ROW, STOI_ROWS, Analysis
 
 #: The cues to a frame's activity. The first `MODEL_CUES` do not look at the signal.
 CUES, MODEL_CUES = 7, 2
 
-_STOI = "thmm_stoi"
 _MOST_CHANGE = 8.0  # in power. Without a limit, a distorted signal would become its own reference.
 _RIDGE, _NEWTON_STEPS = 3e-6, 16
 _LONGEST_STEP = 3.0  # Where the classes hardly overlap, a full step can overshoot.
 
 
-class Example(NamedTuple):
+class Adapted(NamedTuple):
+    """Flattened SYN features: the state means, those moved towards the signal, and its own."""
+
+    means: Floats
+    moved: Floats
+    observed: Floats
+
+
+class ActivityExample(NamedTuple):
     """Frames to learn activity from."""
 
     cues: Doubles  # (CUES, frames)
@@ -64,18 +70,20 @@ def activity_cues(synthesised: Floats, analysis: Analysis) -> Doubles:
     return cues
 
 
-def example(synthesised: Floats, analysis: Analysis, clean: Floats) -> Example:
+def example(synthesised: Floats, analysis: Analysis, clean: Floats) -> ActivityExample:
     """The cues of a noisy twin, and the frames that STOI keeps of its `clean` SYN features."""
     active = np.zeros(clean.shape[1], bool)
-    active[loud_frames(np.square(clean[LEVEL_ROW]), DYNAMIC_RANGE_DB, 1)] = True
-    return Example(activity_cues(synthesised, analysis), active)
+    active[loud_frames(Ragged.of([clean.ravel()]), DYNAMIC_RANGE_DB)[0]] = True
+    return ActivityExample(activity_cues(synthesised, analysis), active)
 
 
 def _chances(weights: Doubles, cues: Doubles) -> Doubles:
-    return from_log_odds(np.einsum("i,ij->j", weights, cues))
+    from scipy.special import expit  # Only word models wait for its import.
+
+    return np.asarray(expit(np.einsum("i,ij->j", weights, cues)))
 
 
-def learn_activity(examples: Sequence[Example], used: int) -> Doubles:
+def learn_activity(examples: Sequence[ActivityExample], used: int) -> Doubles:
     """The (CUES,) weights of a logistic regression on the first `used` cues."""
     cues = np.concatenate([e.cues[:used] for e in examples], axis=1)
     active = np.concatenate([e.active for e in examples])
@@ -100,20 +108,13 @@ def active_frames(weights: Doubles, cues: Doubles) -> Indices:
     return np.flatnonzero(kept > np.append(0, kept[:-1]))
 
 
-def compare_adapted(
-    synthesised: Floats, analysis: Analysis, weights: Doubles, metrics: Sequence[str]
-) -> Row:
-    """Like `compare`, in the frames that are likely to be active by a condition's `weights`."""
+def adapted(synthesised: Floats, analysis: Analysis, weights: Doubles) -> Adapted:
+    """The features in the frames that are likely to be active, by a condition's `weights`."""
     frames = active_frames(weights, activity_cues(synthesised, analysis))
-    reference, observed = (x.take(frames, axis=1) for x in (synthesised, analysis.envelopes))
+    means, observed = (x.take(frames, axis=1) for x in (synthesised, analysis.envelopes))
     # These frames are within STOI's range, whatever their mean level says.
-    level = reference[LEVEL_ROW]
+    level = means[LEVEL_ROW]
     np.maximum(level, level.max() * 10 ** ((1 - DYNAMIC_RANGE_DB) / 20), out=level)
-    # ESTOI and SIMI keep the state means: they would magnify the noise that is moved into pauses.
-    row = compare(reference, observed, [name for name in metrics if name != _STOI])
-    if _STOI not in metrics:
-        return row
-    moved = move_towards(synthesised[STOI_ROWS], analysis.envelopes[STOI_ROWS], _MOST_CHANGE)
-    reference[STOI_ROWS] = moved.take(frames, axis=1)
-    stoi = compare(reference, observed, [_STOI])
-    return stoi | row if stoi["status"] == OK else row | stoi
+    moved, bands = means.copy(), (synthesised[STOI_ROWS], analysis.envelopes[STOI_ROWS])
+    moved[STOI_ROWS] = move_towards(*bands, _MOST_CHANGE).take(frames, axis=1)
+    return Adapted(means.ravel(), moved.ravel(), observed.ravel())

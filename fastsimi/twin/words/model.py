@@ -11,13 +11,17 @@ from ...errors import Unscorable
 from ...kernels.models.mixtures import log_likelihoods
 from ...kernels.models.trellis import Graph, forward_backward, viterbi
 from ...kernels.runtime.arrays import Doubles, Floats
-from ...scoring.rows import Row
-from ...signals.signal import Signal
-from ..common.features import FEATURES, Analysis, analyse, cepstra
+from ...kernels.runtime.ragged import Ragged
+from ...metrics.blind import THMM_STOI
+from ...scoring.chunk import Chunk, Failure
+from ...scoring.metric import Scores
+from ...signals.frames import RATE
+from ..common.compare import compare
+from ..common.features import FEATURES, MEL_ANALYSIS, Analysis, analyse_all, as_analysis, cepstra
 from ..common.file import Contents, ModelFile
 from ..common.model import Alignment, TwinHMM
 from ..common.texts import folded, words_of
-from .adaptation import CUES, compare_adapted
+from .adaptation import CUES, Adapted, adapted
 from .grammar import Network, Sentence, WordStates, expand
 from .mixtures import Mixtures
 from .projection import STACKED, Projection
@@ -40,6 +44,8 @@ class WordHMM(TwinHMM):
     """A model of a small vocabulary, as `fastsimi.train` makes from transcribed speech."""
 
     kind: ClassVar[str] = "words"
+    findings: ClassVar[dict[str, type]] = {"transcript": str, "condition": str}
+    knows_words: ClassVar[bool] = True
     longest: ClassVar[float] = 120.0  # An alignment takes memory for frames times states.
 
     vocabulary: tuple[str, ...]
@@ -65,12 +71,32 @@ class WordHMM(TwinHMM):
     def _word_numbers(self) -> dict[str, int]:
         return {folded(word): number for number, word in enumerate(self.vocabulary)}
 
-    def _score(self, signal: Signal, transcript: str | None, metrics: Sequence[str]) -> Row:
-        analysis = analyse(signal)
-        alignment = self._align(analysis, transcript)
-        activity = self.rec[self.conditions.index(alignment.condition)].activity
-        row = compare_adapted(self._synthesise(alignment), analysis, activity, metrics)
-        return row | {"transcript": alignment.transcript, "condition": alignment.condition}
+    def _score(self, chunk: Chunk, metrics: Sequence[str]) -> dict[str, Scores]:
+        count, nothing = len(chunk), np.empty(0, np.float32)
+        features, failures = [Adapted(nothing, nothing, nothing)] * count, []
+        found = {name: np.full(count, "", object) for name in self.findings}
+        silent, samples = chunk.degraded.silent, chunk.degraded.at(RATE)
+        for index in (~silent).nonzero()[0]:
+            rows = analyse_all(samples.take(slice(index, index + 1)), MEL_ANALYSIS)[0]
+            analysis = as_analysis(rows, MEL_ANALYSIS)
+            try:
+                alignment = self._align(
+                    analysis, None if chunk.transcripts is None else chunk.transcripts[index]
+                )
+            except Unscorable as failure:
+                failures.append(Failure(np.arange(count) == index, failure.status, failure.reason))
+                continue
+            activity = self.rec[self.conditions.index(alignment.condition)].activity
+            features[index] = adapted(self._synthesise(alignment), analysis, activity)
+            found["transcript"][index], found["condition"][index] = alignment[2:]
+        means, moved, observed = map(Ragged.of, zip(*features, strict=True))
+        # ESTOI and SIMI keep the state means: they would magnify noise that is moved into pauses.
+        scores = compare(means, observed, set(metrics) - {THMM_STOI.name})
+        scores |= compare(moved, observed, set(metrics) & {THMM_STOI.name})
+        return {
+            name: Scores(values, [*failures, short._replace(where=short.where & ~silent)], found)
+            for name, (values, (short,), _) in scores.items()
+        }
 
     def _align(self, analysis: Analysis, transcript: str | None) -> Alignment:
         features = cepstra(analysis.mel)

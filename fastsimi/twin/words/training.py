@@ -21,7 +21,7 @@ from ..common.material import (
     usable,
 )
 from ..common.texts import folded, words_of
-from .adaptation import CUES, MODEL_CUES, Example, example, learn_activity
+from .adaptation import CUES, MODEL_CUES, ActivityExample, example, learn_activity
 from .baum_welch import Aligned, Iteration
 from .grammar import learn_network
 from .mixtures import Mixtures
@@ -103,7 +103,7 @@ def _read(recording: Recording) -> _Utterance:
 
 def _twins(
     name: str, utterances: Sequence[_Utterance], aligned: Sequence[Aligned], syn: Floats, plan: Plan
-) -> tuple[list[Aligned], list[Example]]:
+) -> tuple[list[Aligned], list[ActivityExample]]:
     """A condition's REC features with their clean twins' posteriors, and examples of activity."""
     make: Callable[[int, int], Signal]
     if name in plan.noises:
@@ -121,7 +121,7 @@ def _twins(
                 raise Unscorable("unpaired", "it has no recorded twin")
             return recorded_twin(speech, recording.twins[name]())
 
-    def twin(job: tuple[int, int]) -> tuple[Aligned, Example]:
+    def twin(job: tuple[int, int]) -> tuple[Aligned, ActivityExample]:
         analysis, (states, _, posteriors) = analyse(make(*job)), aligned[job[0]]
         synthesised, clean = synthesise(posteriors, states, syn), utterances[job[0]].envelopes
         features = cepstra(analysis.mel)

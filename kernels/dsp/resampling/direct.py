@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...runtime.arrays import Floats, Indices
 from ...runtime.jit import inline, routine
 from ...runtime.prefetch import Memory, advance, spread
-from ...runtime.vector import Vector, has_wide_registers, item, join, load_wide, splat, store
+from ...runtime.vector import FULL, Vector, item, join, load_wide, splat, store
 from ..fft import POINT
 
 #: Sums computed together. With AVX2 their ten registers keep two multiply-add units busy.
@@ -67,7 +67,7 @@ def add_up(rows: Floats, sums: Sums, count: int, out: Floats, upcoming: Memory) 
     source, target = 0, sums.target
     while count > 0:
         # Where the registers allow, two cycles go together and share the loads of their weights.
-        cycles = 2 if has_wide_registers() and count >= 2 * bundles else 1
+        cycles = 2 if FULL == POINT and count >= 2 * bundles else 1
         for i in range(min(bundles, count)):
             bundle = later = no_terms()
             for term in range(item(bounds, i), item(bounds, i + 1)):

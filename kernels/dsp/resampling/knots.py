@@ -10,8 +10,9 @@ import numpy as np
 
 from ...runtime.arrays import Floats, Indices
 from ...runtime.jit import inline, kernel, routine
+from ...runtime.ragged import ADDRESS, SIZE, Table
 from ...runtime.vector import LANES, Vector, broadcast, item, load, splat, total
-from ..samples import Extent, Samples, join_extents, read_samples
+from ..samples import Copies, Span, join_extents, read_samples, resampled_arrays, samples_at
 
 TOGETHER = 4
 
@@ -63,21 +64,22 @@ def _filter_part(staged: Floats, plan: Interpolator, part: int, out: Floats, at:
 
 
 @kernel
-def interpolate(
-    samples: Samples, first: int, plan: Interpolator, out: Floats, count: int
-) -> Extent:
-    """Write `count` outputs, the first at the instant of input `first`, and return the extent.
-
-    `out` needs room for whole cycles.
-    """
+def interpolate(signals: Table, span: Span, plan: Interpolator) -> Copies:
+    """A span of each signal at the new rate."""
     inputs, outputs, width = plan.first_inputs, plan.first_outputs, plan.taps.shape[1]
     staged = np.empty(inputs[1] + 1 + width, np.float32)
-    extent, start = (np.inf, -np.inf), first - plan.lead
-    for at in range(0, count, outputs[-1]):
-        for part in range(inputs.size - 1):
-            if at + outputs[part] < count:
-                read = read_samples(samples, start + inputs[part], staged.size, staged)
-                extent = join_extents(extent, read)
-                _filter_part(staged, plan, part, out, at + outputs[part])
-        start += plan.cycle
-    return extent
+    copies, out = resampled_arrays(signals, span, outputs[1])
+    extents = np.empty((len(signals), 2))
+    for row in range(len(signals)):
+        samples, extent, start = samples_at(signals, row), (np.inf, -np.inf), span[0] - plan.lead
+        first = (copies[row, ADDRESS] - copies[0, ADDRESS]) // 4
+        end = first + copies[row, SIZE]
+        for at in range(first, end, outputs[-1]):
+            for part in range(inputs.size - 1):
+                if at + outputs[part] < end:
+                    read = read_samples(samples, start + inputs[part], staged.size, staged)
+                    extent = join_extents(extent, read)
+                    _filter_part(staged, plan, part, out, at + outputs[part])
+            start += plan.cycle
+        extents[row, 0], extents[row, 1] = extent
+    return copies, out, extents

@@ -10,22 +10,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...runtime.addresses import array_at
 from ...runtime.arrays import Floats, Indices
 from ...runtime.buffers import aligned_floats
 from ...runtime.jit import kernel, routine
+from ...runtime.ragged import ADDRESS, DOUBLES, FLOATS, SIZE, Table
 from ...runtime.tiles import gather_tile, load_tile, narrow_tile, scatter_tile, store_tile
 from ...runtime.vector import LANES, absolute, greatest, load, transpose
 from ..fft import POINT
 from ..samples import (
+    Copies,
     Extent,
     Samples,
+    Span,
     extent_of,
     include,
     join_extents,
     locate_samples,
     no_samples,
     read_samples,
-    sample_count,
+    resampled_arrays,
+    samples_at,
 )
 from .direct import BUNDLE, Sums, add_up
 from .spectral import PHASE_STRIDE, Convolution, convolve
@@ -80,15 +85,16 @@ def _to_rows(
 ) -> Extent:
     """Turn a group into rows. One that overhangs the signal is first padded in `edge`."""
     span = (STRETCHES - 1) * step + slots.size
-    if start < 0 or start + span > sample_count(samples):
+    address, size, kind = samples
+    if start < 0 or start + span > size:
         extent = read_samples(samples, start, span, edge)
         _turn(edge, 0, step, slots, rows)
         return extent
-    if samples.floats.size:
-        return _turn(samples.floats, start, step, slots, rows)
-    if samples.doubles.size:
-        return _turn(samples.doubles, start, step, slots, rows)
-    return _turn(samples.shorts, start, step, slots, rows)
+    if kind == FLOATS:
+        return _turn(array_at(address, (size,), np.float32), start, step, slots, rows)
+    if kind == DOUBLES:
+        return _turn(array_at(address, (size,), np.float64), start, step, slots, rows)
+    return _turn(array_at(address, (size,), np.int16), start, step, slots, rows)
 
 
 @routine
@@ -113,37 +119,44 @@ def _falls_below(signal: Floats, start: int, stop: int, level: float) -> bool:
 
 
 @kernel
-def resample(samples: Samples, first: int, plan: Resampler, out: Floats, count: int) -> Extent:
-    """Write `count` outputs, the first at the instant of input `first`, and return the extent.
-
-    `out` needs room for whole groups.
-    """
+def resample(signals: Table, span: Span, plan: Resampler) -> Copies:
+    """A span of each signal at the new rate."""
     direct, spectral, cycle = plan.direct, plan.spectral, plan.cycle
     bundles, summaries = plan.outputs.bounds.size - 1, plan.summaries.bounds.size - 1
     step, made = plan.cycles * cycle, direct.outputs.size
-    span = (STRETCHES - 1) * step + max(direct.inputs.size, spectral.inputs.size)
-    edge = np.empty(span, np.float32)
+    reach = (STRETCHES - 1) * step + max(direct.inputs.size, spectral.inputs.size)
+    edge = aligned_floats(reach)
     room = (direct.inputs.size // cycle + 1) * plan.outputs.source_stride
     rows = aligned_floats(max(room, cycle * PHASE_STRIDE if spectral.inputs.size else 0))
     filtered = aligned_floats(max(made * POINT, BUNDLE * PHASE_STRIDE))
-    extent, start = (np.inf, -np.inf), first - plan.lead - STRETCHES * step
-    for at in range(0, count, STRETCHES * made):
-        start += STRETCHES * step
-        upcoming = locate_samples(samples, start + span, STRETCHES * step)
-        stop = min(count, at + STRETCHES * made)
-        # The last group's stretches can be shorter, unless it is convolved.
-        cycles = (max(stop - at, STRETCHES * LANES) - 1) // (STRETCHES * bundles * BUNDLE) + 1
-        if spectral.inputs.size and 5 * cycles > 2 * plan.cycles:
-            low, high = _to_rows(samples, start, step, spectral.inputs, rows, edge)
-            extent = join_extents(extent, (low, high))
-            convolve(rows, plan.convolution, filtered, upcoming)
-            _from_rows(filtered, spectral.outputs, made, out, at)
-            if not _falls_below(out, at, stop, max(high, -low) * _NOISE_MARGIN):
-                continue
-        slots = direct.inputs[: ((cycles - 1) * cycle + plan.first_rows + LANES - 1) & -LANES]
-        extent = join_extents(extent, _to_rows(samples, start, cycles * cycle, slots, rows, edge))
-        needed = (cycles - 1) * summaries + plan.first_summaries
-        add_up(rows, plan.summaries, needed, rows, (upcoming[0], 0))
-        add_up(rows, plan.outputs, cycles * bundles, filtered, upcoming)
-        _from_rows(filtered, direct.outputs, cycles * bundles * BUNDLE, out, at)
-    return extent
+    copies, out = resampled_arrays(signals, span, STRETCHES * made)
+    extents = np.empty((len(signals), 2))
+    for row in range(len(signals)):
+        samples, extent = samples_at(signals, row), (np.inf, -np.inf)
+        start = span[0] - plan.lead - STRETCHES * step
+        first = (copies[row, ADDRESS] - copies[0, ADDRESS]) // 4
+        end = first + copies[row, SIZE]
+        for at in range(first, end, STRETCHES * made):
+            start += STRETCHES * step
+            stop = min(end, at + STRETCHES * made)
+            upcoming = locate_samples(samples, start + reach, STRETCHES * step)
+            if stop == end and row + 1 < len(signals):
+                upcoming = locate_samples(samples_at(signals, row + 1), 0, STRETCHES * step)
+            # The last group's stretches can be shorter, unless it is convolved.
+            cycles = (max(stop - at, STRETCHES * LANES) - 1) // (STRETCHES * bundles * BUNDLE) + 1
+            if spectral.inputs.size and 5 * cycles > 2 * plan.cycles:
+                low, high = _to_rows(samples, start, step, spectral.inputs, rows, edge)
+                extent = join_extents(extent, (low, high))
+                convolve(rows, plan.convolution, filtered, upcoming)
+                _from_rows(filtered, spectral.outputs, made, out, at)
+                if not _falls_below(out, at, stop, max(high, -low) * _NOISE_MARGIN):
+                    continue
+            slots = direct.inputs[: ((cycles - 1) * cycle + plan.first_rows + LANES - 1) & -LANES]
+            read = _to_rows(samples, start, cycles * cycle, slots, rows, edge)
+            extent = join_extents(extent, read)
+            needed = (cycles - 1) * summaries + plan.first_summaries
+            add_up(rows, plan.summaries, needed, rows, (upcoming[0], 0))
+            add_up(rows, plan.outputs, cycles * bundles, filtered, upcoming)
+            _from_rows(filtered, direct.outputs, cycles * bundles * BUNDLE, out, at)
+        extents[row, 0], extents[row, 1] = extent
+    return copies, out, extents

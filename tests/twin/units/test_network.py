@@ -1,15 +1,16 @@
 import numpy as np
 import pytest
 
+from fastsimi.kernels.models.dense import run_layers
 from fastsimi.twin.units.network import Architecture, Network
 from fastsimi.twin.units.optimiser import Optimiser, orthogonalised
 
-LAYOUT = Architecture(inputs=32, summary=3, width=16, outputs=16, delays=(1, 4))
+SMALL = Architecture(inputs=32, summary=3, width=16, outputs=16, delays=(1, 4))
 
 
-def plain_forward(weights, inputs, summary):
+def plain_forward(weights, inputs, summary, architecture=SMALL):
     state = inputs @ weights["input"] + summary @ weights["summary"]
-    for i, delay in enumerate(LAYOUT.delays):
+    for i, delay in enumerate(architecture.delays):
         padded = np.pad(state, ((delay, delay), (0, 0)))
         taps = np.hstack([padded[: len(state)], state, padded[2 * delay :]])
         bias = state.mean(axis=0) @ weights[f"context{i}"] + weights[f"bias{i}"]
@@ -24,10 +25,10 @@ def test_outputs_and_gradients_agree_with_plain_numpy_and_finite_differences(ste
     def draw(*shape):
         return rng.standard_normal(shape, np.float32)
 
-    weights = {name: 0.2 * draw(*shape) for name, shape in LAYOUT.shapes().items()}
+    weights = {name: 0.2 * draw(*shape) for name, shape in SMALL.shapes().items()}
     inputs, summary, by_output, by_state = draw(steps, 32), draw(1, 3), *draw(2, steps, 16)
-    network = Network(LAYOUT, weights)
-    run = network.forward(inputs, summary)
+    network = Network(SMALL, weights)
+    run = run_layers(network.layers, inputs, summary)
     np.testing.assert_allclose(run.outputs, plain_forward(weights, inputs, summary)[0], atol=1e-4)
 
     def loss(values):
@@ -35,7 +36,7 @@ def test_outputs_and_gradients_agree_with_plain_numpy_and_finite_differences(ste
         return (outputs * by_output).sum() + (state * by_state).sum()
 
     gradients = network.no_gradients()
-    by_first = network.backward(run, gradients, by_output, by_state)
+    by_first = network.backward((inputs, summary), run, gradients, by_output, by_state)
     values = {name: w.astype(float) for name, w in (weights | {"inputs": inputs}).items()}
     for name, gradient in (gradients | {"inputs": network.by_inputs(by_first)}).items():
         nudge = rng.standard_normal(gradient.shape)
@@ -51,13 +52,14 @@ def test_orthogonalising_evens_out_the_singular_values():
 
 def test_the_optimiser_learns_a_delayed_rectifier():
     rng = np.random.default_rng(0)
-    network = Network.random(LAYOUT, rng)
+    network = Network.random(SMALL, rng)
     optimiser = Optimiser(network)
     for step in range(400):
         inputs = rng.standard_normal((200, 32), np.float32)
         target = np.maximum(np.pad(inputs[:-4, :1], ((4, 0), (0, 0))), 0)
-        run = network.forward(inputs, np.zeros((1, 3), np.float32))
+        given = inputs, np.zeros((1, 3), np.float32)
+        run = run_layers(network.layers, *given)
         error = run.outputs - target
-        network.backward(run, gradients := network.no_gradients(), error)
+        network.backward(given, run, gradients := network.no_gradients(), error)
         network = optimiser.step(network, gradients, 0.03 * (1 - step / 400))
     assert np.mean(error**2) < 0.05 * target.var()

@@ -9,14 +9,14 @@ from scipy.signal import resample_poly
 
 import fastsimi
 from fastsimi import InputError, TwinHMM
-from fastsimi.signals.frames import all_frames
+from fastsimi.scorers.blind import BlindScorer
 from fastsimi.signals.signal import Signal
 from fastsimi.signals.streamed import StreamedSignal
 from fastsimi.stimuli import add_noise, demo_sentences, shaped_noise, white_noise
 from fastsimi.twin.common.features import STOI_ROWS, analyse
-from fastsimi.twin.scorer import BlindScorer
 from fastsimi.twin.units.model import BUILTIN, builtin_model
 from fastsimi.twin.units.pieces import PIECE_FRAMES, cut_up
+from tests.corpora import row_of
 from tests.speech import DATA, needs_data, read
 
 FS = 16000
@@ -34,7 +34,7 @@ def test_it_follows_pystoi_on_a_voice_that_it_never_heard():
     pairs = [(x, add_noise(x, NOISE, snr)) for x in SPEECH for snr in (-10, 0, 10, 20)]
     true = [stoi(clean, noisy, FS) for clean, noisy in pairs]
     result = fastsimi.blind([noisy for _, noisy in pairs], FS)
-    assert list(result) == ["blind_stoi", "thmm_stoi", "speech_s", "status"]
+    assert list(result) == ["blind_stoi", "thmm_stoi", "speech_s", "status", "reason"]
     assert np.sqrt(np.mean((result["blind_stoi"] - true) ** 2)) < 0.07
     assert np.corrcoef(result["blind_stoi"], true)[0, 1] > 0.92
     assert np.corrcoef(result["thmm_stoi"], true)[0, 1] > 0.7
@@ -117,8 +117,9 @@ def test_every_length_around_a_step_or_a_piece_is_scored_and_aligned():
         posteriors = model.align(x, 10000).posteriors
         assert posteriors.shape == (128, frames)
         np.testing.assert_allclose(posteriors.sum(axis=0), 1, atol=1e-4)
-        pieces = [Signal(piece, 10000) for piece in cut_up(Signal(x, 10000))]
-        assert sum(len(all_frames(piece)) for piece in pieces) == frames
+        _, firsts, counts = cut_up(np.array([frames]))
+        assert [*firsts, frames] == [0, *counts.cumsum()]
+        assert counts.max() <= min(PIECE_FRAMES, counts.min() + 1)
 
 
 def test_the_synthesis_is_nearer_the_clean_speech_than_the_noisy_input_is():
@@ -146,13 +147,13 @@ def test_a_streamed_recording_scores_the_same_in_memory_that_does_not_grow():
         signal = StreamedSignal(lambda: [block] * repeats, FS)
         assert signal.finite
         tracemalloc.start()
-        row, peak = scorer(signal), tracemalloc.get_traced_memory()[1]
+        row, peak = row_of(scorer, signal), tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return row, peak
 
-    row, peak = streamed(8)
-    assert row == scorer(Signal(np.tile(block, 8), FS))
-    assert streamed(40)[1] < 1.3 * peak
+    row, peak = streamed(24)
+    assert row == row_of(scorer, Signal(np.tile(block, 24), FS))
+    assert streamed(90)[1] < 1.3 * peak
 
 
 def test_windows_find_the_bad_stretch():

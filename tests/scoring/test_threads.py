@@ -73,7 +73,7 @@ def start_python(code):
 
 FORKS = """
 import os, threading, time, numpy as np, fastsimi
-from fastsimi.kernels.dsp.activity import loud_frames, shared_positions
+from fastsimi.kernels.models.dense import column_sums, in_strips
 
 x = np.random.default_rng(0).standard_normal((6, 16000))
 def work():
@@ -87,11 +87,11 @@ expected = work()
 in_child(lambda: work() == expected)
 print(int(work() != expected))
 
-# A new signature and no cache: the fork meets another thread in the middle of compiling.
+# A new kernel and no cache: the fork meets another thread in the middle of compiling.
 os.environ["FASTSIMI_CACHE_DIR"] = os.devnull
-threading.Thread(target=loud_frames, args=(np.ones(3), 3.0, 1)).start()
+threading.Thread(target=in_strips, args=(np.ones((3, 16), "f4"),)).start()
 time.sleep(0.05)
-in_child(lambda: len(shared_positions(np.ones(1), np.ones(1))) == 1)
+in_child(lambda: column_sums(np.ones((3, 8), "f4")).sum() == 24)
 """
 
 
@@ -106,17 +106,17 @@ def test_scoring_works_before_and_after_a_fork_even_during_a_compilation():
 
 INTERRUPTED = """
 import signal, threading, numpy as np, fastsimi
-from fastsimi.metrics import bare
+from fastsimi.scoring.scorer import MetricScorer
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 x = np.random.default_rng(0).standard_normal(160000)
-done, score_pair = [], bare.score_pair
+done, score_chunk = [], MetricScorer.__call__
 def counted(*arguments):
     done.append(None)
     if len(done) == 20:
         print("running", flush=True)
-    return score_pair(*arguments)
-bare.score_pair = counted
+    return score_chunk(*arguments)
+MetricScorer.__call__ = counted
 try:
     fastsimi.stoi([x] * 200000, [x] * 200000, 16000, threads=2)
 except KeyboardInterrupt:
@@ -128,10 +128,10 @@ except KeyboardInterrupt:
 
 
 @posix
-def test_ctrl_c_stops_every_thread_after_its_current_pair():
+def test_ctrl_c_stops_every_thread_after_its_current_chunk():
     process = start_python(INTERRUPTED)
     assert process.stdout.readline() == "running\n"
     process.send_signal(signal.SIGINT)
     at_interrupt, at_end = map(int, process.communicate(timeout=240)[0].split())
-    assert at_interrupt < 100000
+    assert at_interrupt < 5000
     assert at_end <= at_interrupt + 1

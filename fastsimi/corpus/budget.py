@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ...errors import InputError
+from ..errors import InputError
 
 _SHARE_GB = 0.1
 _BYTES_A_SAMPLE = 13.5  # Both sides as float32, and their analyses: 0.5 GB an hour at 10 kHz.

@@ -135,15 +135,15 @@ def test_every_form_of_batch():
     assert fastsimi.stoi(X[None], Y[None], FS).tolist() == expected[:1]
     assert fastsimi.stoi([], [], FS).shape == (0,)
     table = pandas.DataFrame(fastsimi.score(X, [Y, Y], FS, "STOI, simi"))
-    assert list(table) == ["stoi", "simi", "status", "delay_ms"]
+    assert list(table) == ["stoi", "simi", "status", "reason", "delay_ms"]
     assert table["stoi"].tolist() == expected[:1] * 2
 
 
 @pytest.mark.parametrize("missing", [0, 200])
 def test_one_clean_signal_is_analysed_once(monkeypatch, missing):
-    calls, analyse = [], stoi._analyse_clean
-    monkeypatch.setattr(stoi, "_analyse_clean", lambda x: calls.append(x) or analyse(x))
-    fastsimi.score(X, [Y[: len(Y) - missing]] * 8, FS, threads=3)
+    calls, analyse = [], stoi._clean_envelopes
+    monkeypatch.setattr(stoi, "_clean_envelopes", lambda x: calls.append(x) or analyse(x))
+    fastsimi.score(X, [Y[: len(Y) - missing]] * 200, FS, threads=3)
     assert len(calls) == 1
 
 

@@ -5,10 +5,26 @@ from numpy.lib.stride_tricks import sliding_window_view
 from fastsimi.kernels.metrics.stoi import (
     CHUNK,
     SEGMENT,
-    estoi_correlation,
-    segment_correlations,
-    stoi_correlation,
+    centred_correlations,
+    estoi_scores,
+    stoi_scores,
 )
+from tests.kernels.calling import on_one
+
+
+def segment_correlations(clean, degraded):
+    centred = centred_correlations(clean, degraded)
+    terms = centred[:, SEGMENT // 2 : 1 - SEGMENT // 2]
+    np.testing.assert_array_equal(centred, np.pad(terms, ((0, 0), (15, 14)), "edge"))
+    return terms
+
+
+def stoi_correlation(*pair):
+    return on_one(stoi_scores, *pair, arrays=2)
+
+
+def estoi_correlation(*pair):
+    return on_one(estoi_scores, *pair, arrays=2)
 
 
 def normalised(values, axis):

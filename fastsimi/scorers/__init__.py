@@ -1,0 +1,1 @@
+"""The public scorers, and the calls that score a batch with them."""
