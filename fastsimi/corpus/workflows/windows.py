@@ -55,6 +55,6 @@ def _length(item: Item, reader: Reader) -> tuple[int, int]:
     """The samples and the rate of an item, or zeros."""
     try:
         with open_audio(reader.clips(item)[0]) as decoder:
-            return decoder.frames or sum(map(len, decoder.blocks())), decoder.fs
+            return decoder.count_frames(), decoder.fs
     except Unscorable:
         return 0, 0

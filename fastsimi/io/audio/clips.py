@@ -4,29 +4,36 @@ import errno
 import io
 import os
 import re
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from typing import Any, NamedTuple
-
-import soundfile
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, NamedTuple
 
 from ...errors import Unscorable
-from .containers import Refused
-from .decoder import Channel, Decoder
+from .backend import Refused, unreadable
+from .channels import Channel
+from .decoder import Decoder
+from .formats import looks_like_audio as looks_like_audio
+from .spans import ObjectSource, Source, Span
+from .tracks import SideBySide, Track
 
 AUDIO_NAME = re.compile(
-    r"\.(wave?|wavex|w64|rf64|flac|og[ga]|opus|mp3|aif[fc]?|au|snd|caf|sph|nist|wv[12]|voc"
-    r"|bwf|mp2|avr|htk|ircam|mat[45]|mpc2k|paf|pvf|sd[2s]|svx|wve|xi"
-    # libsndfile cannot read these, which deserves a row.
-    r"|m4a|aac|wma|webm|amr|spx|shn|wv|pcm|raw)$",
+    r"\.(wave?|wavex|w64|rf64|flac|og[gav]|opus|mp3|aif[fc]?|au|snd|caf|sph|nist|wv[12]|voc"
+    r"|bwf|mp[2a]|avr|htk|ircam|mat[45]|mpc2k|paf|pvf|sd[2s]|svx|wve|xi"
+    r"|m4[abv]|aac|adts|wm[av]|asf|web[am]|mk[av]|amr|awb|spx|shn|wv|tta|ape|e?ac3"
+    r"|mp4|mov|3g[2ap]|3gpp|avi|flv|mpe?g|m2?ts"
+    # These have no header and cannot be read, which deserves a row.
+    r"|pcm|raw)$",
     re.IGNORECASE,
 )
 
+FilePath = str | os.PathLike[str]
+
 
 class Clip(NamedTuple):
-    """A path or encoded bytes, perhaps a stretch of it, perhaps inside an archive."""
+    """Encoded audio, perhaps a stretch of it, perhaps inside an archive."""
 
-    source: str | os.PathLike[str] | bytes
+    source: FilePath | bytes | BinaryIO | tuple[FilePath, ...]
+    """A path, bytes, a seekable file object that stays open, or a path for each channel."""
     start: float = 0.0
     """Seconds."""
     end: float | None = None
@@ -34,68 +41,82 @@ class Clip(NamedTuple):
     """The byte at which the audio starts in a Kaldi ark or a tar."""
     size: int | None = None
     """Its bytes there. A Kaldi ark states them itself."""
+    version: Hashable = None
+    """Names a file object's content, as a URL with its ETag does. Without it, each new object
+    is read to its end to learn whether its compressed audio has been decoded before."""
 
 
 @contextmanager
 def open_audio(clip: Clip, *, channel: Channel = 0) -> Iterator[Decoder]:
-    """A decoder of one channel, counted from 0, or of the mean. A mono file gives its only one.
+    """A decoder of a clip. A mono file gives its only channel, whichever is asked for.
 
-    Only the header is read so far. Raises `Unscorable`, with a reason that names the file.
+    Raises `Unscorable`, here or while reading, with a reason that names the file.
     """
-    source = clip.source
-    name = "the audio" if isinstance(source, bytes) else os.fspath(source)
-    if "\0" in name:
-        raise Unscorable("unreadable", f"{name!r} is not a path")
+    sources = clip.source if isinstance(clip.source, tuple) else (clip.source,)
+    is_segment = bool(clip.start) or clip.end is not None
+    opened: list[io.FileIO | Track] = []
+    files: list[Source] = []
+    named = sources
     try:
-        with io.BytesIO(source) if isinstance(source, bytes) else _open(name) as file:
-            audio = _member(file, clip) if clip.offset else file
-            with closing(Decoder(audio, clip.start, clip.end, channel)) as decoder:
-                yield decoder
+        try:
+            tracks = []
+            for source in sources:
+                named = (source,)
+                files.append(_source(source, clip.version, opened))
+                tracks.append(Track(_member(files[-1], clip), is_segment=is_segment))
+                opened.append(tracks[-1])
+            named = sources
+            if not tracks:
+                raise unreadable("no file is named")
+            audio = tracks[0] if len(tracks) == 1 else SideBySide(tracks)
+            yield Decoder(audio, clip.start, clip.end, channel)
+        finally:
+            for resource in reversed(opened):
+                resource.close()
+            for file in files:
+                file.check()  # A failed read is the true cause of whatever followed it.
     except OSError as error:
         cause = "a pipe cannot be read" if error.errno == errno.ESPIPE else error.strerror or error
-        raise Unscorable("unreadable", f"{name}: {cause}") from error
+        raise Unscorable("unreadable", f"{_name(named)}: {cause}") from error
     except UnicodeEncodeError as error:
-        raise Unscorable("unreadable", f"{name!r} cannot be spelled in this locale") from error
-    except soundfile.LibsndfileError as error:
-        raise Unscorable("unreadable", f"{name}: {error.error_string}") from error
+        reason = f"{_name(named)!r} cannot be spelled in this locale"
+        raise Unscorable("unreadable", reason) from error
     except Refused as error:
-        raise Unscorable(error.status, f"{name}: {error.reason}") from None
+        raise Unscorable(error.status, f"{_name(named)}: {error.reason}") from None
 
 
-def _open(path: str) -> io.FileIO:
-    def without_waiting(path: str, flags: int) -> int:  # As for a named pipe that nobody writes.
-        return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+def _name(sources: tuple[object, ...]) -> str:
+    # A file object is not asked for its name, which may be a URL with credentials.
+    paths = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike)]
+    return ", ".join(paths) or "the audio"
 
-    return io.FileIO(path, opener=without_waiting)
+
+def _source(
+    source: FilePath | bytes | BinaryIO, version: Hashable, opened: list[io.FileIO | Track]
+) -> Source:
+    if isinstance(source, bytes):
+        return Source(io.BytesIO(source))
+    if not isinstance(source, (str, os.PathLike)):
+        return ObjectSource(source, version)
+    if "\0" in (path := os.fspath(source)):
+        raise Unscorable("unreadable", f"{path!r} is not a path")
+    opened.append(file := io.FileIO(path, opener=_without_waiting))
+    return Source(file)
 
 
-def _member(file: Any, clip: Clip) -> "_Window":
-    if clip.size is not None:
-        return _Window(file, clip.offset, clip.size)
-    file.seek(clip.offset)
-    head = file.read(16).ljust(16)
+def _without_waiting(path: str, flags: int) -> int:
+    """Opening a named pipe that nobody writes would wait for ever."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def _member(source: Source, clip: Clip) -> Span:
+    file = Span(source, clip.offset, clip.size)
+    if not clip.offset or clip.size is not None:
+        return file
+    head = file.head.ljust(16)
     if head.startswith(b"RIFF"):
-        return _Window(file, clip.offset, 8 + int.from_bytes(head[4:8], "little"))
+        return file.part(0, 8 + int.from_bytes(head[4:8], "little"))
     if head.startswith(b"AUDIO"):  # ESPnet's arks: how many bytes the size takes, the size, a file.
-        size = int.from_bytes(head[6 : 6 + head[5]], "little")
-        return _Window(file, clip.offset + 6 + head[5], size)
-    raise Refused("unreadable", f"no audio starts at byte {clip.offset}")
-
-
-class _Window(io.RawIOBase):
-    """A range of a file's bytes, as a file."""
-
-    def __init__(self, file: Any, start: int, size: int) -> None:
-        self._file, self._start, self._at = file, start, 0
-        self._size = max(0, min(size, file.seek(0, os.SEEK_END) - start))
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._at = max(0, offset + (0, self._at, self._size)[whence])
-        return self._at
-
-    def readinto(self, buffer: Any) -> int:
-        self._file.seek(self._start + min(self._at, self._size))
-        view = memoryview(buffer).cast("B")[: max(0, self._size - self._at)]
-        count: int = self._file.readinto(view)
-        self._at += count
-        return count
+        start = 6 + head[5]
+        return file.part(start, start + int.from_bytes(head[6:start], "little"))
+    raise unreadable(f"no audio starts at byte {clip.offset}")
