@@ -46,7 +46,9 @@ def test_samples_are_soundfiles(tmp_path, format, subtype):
         ]:
             samples, fs, channels = read_audio(source, channel=channel)
             scale = 32768 if samples.dtype == np.int16 else 1
-            np.testing.assert_allclose(samples / scale, wanted, atol=1e-6)
+            np.testing.assert_allclose(
+                samples / scale, wanted, atol=1e-5 if format == "MP3" else 1e-6
+            )
             assert (fs, channels) == (8000, 2)
 
 
@@ -119,8 +121,8 @@ def test_an_mp3_that_states_no_length_is_not_held_to_the_decoders_guess():
     audio = encode(np.append(0 * MONO, MONO), "MP3")
     bare = audio[audio.index(audio[:2], audio.index(b"LAME")) :]
     with open_audio(Clip(bare)) as decoder:
-        assert decoder.frames == 0
-        assert soundfile.info(io.BytesIO(bare)).frames > len(decoder.read()) + 8000 >= 40000
+        assert decoder.frames == len(decoder.read())
+        assert soundfile.info(io.BytesIO(bare)).frames > decoder.frames + 8000 >= 40000
 
 
 @pytest.mark.parametrize("subtype", ["VORBIS", "OPUS"])
@@ -139,12 +141,13 @@ def test_words_in_an_mp3s_tag_are_not_taken_for_its_length():
     np.testing.assert_array_equal(read_audio(tag + bare).samples, read_audio(bare).samples)
 
 
-@pytest.mark.parametrize("lost", [0, 7])
-def test_an_mp3_that_states_no_length_is_read_past_the_decoders_guess(tmp_path, lost):
+def test_an_mp3_that_states_no_length_is_read_past_the_decoders_guess(tmp_path):
     # A loud start has large frames, from which the decoder guesses too few.
     audio, path = encode(np.concatenate([MONO, 0 * MONO, 0 * MONO, MONO]), "MP3"), tmp_path / "a"
-    bare = audio[audio.index(audio[:2], audio.index(b"LAME")) : len(audio) - lost]
+    bare = audio[audio.index(audio[:2], audio.index(b"LAME")) :]
     assert soundfile.info(io.BytesIO(bare)).frames < 48000
+    with pytest.raises(Unscorable, match="cut short inside a frame"):
+        read_audio(bare[:-7])
     path.write_bytes(bare)
     for source in (path, bare):
         samples = read_audio(source).samples

@@ -18,6 +18,8 @@ def locate(file: Span) -> tuple[Span, str]:
     if not file.size:
         raise unreadable("the file is empty")
     at, format = skip_padding(file, 0)
+    if format and not at:
+        return file, format
     if format is None:
         if (found := first_mp3_frame(file.peek(at, _JUNK))) is not None:
             at, format = at + found, "frames"
@@ -25,7 +27,7 @@ def locate(file: Span) -> tuple[Span, str]:
             raise unreadable("Format not recognised.")  # libsndfile would try MP3, and print.
         else:
             return file, "rare"
-    if format == "frames" and at and _start_is_lost(file, at):
+    if format == "frames" and _start_is_lost(file, at):
         raise unreadable(f"its start is missing or damaged, up to byte {at}")
     return file.part(at), format
 

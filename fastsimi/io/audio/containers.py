@@ -18,9 +18,30 @@ from .spans import Span
 _STREAMED = 0x7F00_0000  # A writer that cannot seek back claims at least this many bytes.
 _CHUNK_NAME = re.compile(rb"[\w \xa9][ -~]{3}")
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+_SEGMENT, _CLUSTER = b"\x18S\x80g", b"\x1fC\xb6u"  # Matroska's elements that hold the audio.
 _AMR_SIZES = (13, 14, 16, 18, 20, 21, 27, 32, 6, 0, 0, 0, 0, 0, 0, 1)
 _AMR_WB_SIZES = (18, 24, 33, 37, 41, 47, 51, 59, 61, 6, 0, 0, 0, 0, 1, 1)
-_AC3_RATES = (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384, 448, 512, 576, 640)
+_AC3_RATES = (
+    32,
+    40,
+    48,
+    56,
+    64,
+    80,
+    96,
+    112,
+    128,
+    160,
+    192,
+    224,
+    256,
+    320,
+    384,
+    448,
+    512,
+    576,
+    640,
+)
 # By a file's first bytes: where its chunks start, their header, and their alignment.
 _CHUNKS = {
     b"RIFX": (12, ">4sI", 2),
@@ -37,7 +58,8 @@ def split(file: Span, format: str) -> tuple[Span, int | None]:
     end = _ENDS[format](file)
     if not end:
         raise unreadable("cut short or damaged in its header")
-    return file.part(0, end), next_audio(file, end, certain=format in ("ogg", "mov", "matroska"))
+    end += end + 1 == file.size and format in ("wav", "aiff")  # A byte of padding.
+    return file.part(0, end), next_audio(file, end, certain=format in ("ogg", "mov"))
 
 
 def _whole(file: Span, end: int) -> int:
@@ -169,10 +191,10 @@ def _matroska_end(file: Span) -> int:
         size = int.from_bytes(head[len(name) : len(name) + width]) & unknown
         at += len(name) + width
         stop = _whole(file, at + (0 if size == unknown else size))
-        if name != b"\x18S\x80g":  # The segment, which holds all else.
+        if name == _SEGMENT:
+            end = None if size == unknown else stop
+        elif end or name != _CLUSTER:
             at = stop
-        elif size != unknown:
-            end = stop
     return at
 
 
@@ -181,18 +203,43 @@ def _asf_end(file: Span) -> int:
     while len(head := file.peek(at, 24)) == 24 and not (at and head[:16] == file.head[:16]):
         size = int.from_bytes(head[16:], "little")
         if head.startswith(b"\x36\x26\xb2\x75") and size <= 50:  # Streamed data has no size.
-            return _repeat(16)(file)
+            return _streamed_asf_end(file, at + 50)
         if not 24 <= size < 1 << 40:
             break
         at = _whole(file, at + size)
     return at
 
 
+def _streamed_asf_end(file: Span, at: int) -> int:
+    def size_of(head: bytes) -> int:
+        return packet * (head[0] == 0x82)
+
+    properties = file.find(b"\xa1\xdc\xab\x8c\x47\xa9", 0)
+    packet = int.from_bytes(file.peek(properties + 92, 4), "little")
+    return _frames_end(file, at, size_of)
+
+
 def _avi_end(file: Span) -> int:
-    at = 0
-    while (head := file.peek(at, 12))[8:] == (b"AVIX" if at else b"AVI "):
-        at = data_end(file, at + 8, int.from_bytes(head[4:8], "little"))
-    return at
+    def size_of(head: bytes) -> int:
+        size = int.from_bytes(head[4:8], "little")
+        if head.startswith((b"RIFF", b"LIST")):  # The chunks inside a list are followed too.
+            return 12 * (head.startswith(b"LIST") or head[8:12] == b"AVIX")
+        return 8 + size + size % 2 if _CHUNK_NAME.match(head) and head[:3] != b"TAG" else 0
+
+    data_end(file, 8, int.from_bytes(file.head[4:8], "little"))
+    return _frames_end(file, 12, size_of)
+
+
+def _flv_size(head: bytes) -> int:
+    return 15 + int.from_bytes(head[1:4]) if head[0] in (8, 9, 18) else 0
+
+
+def _program_stream_size(head: bytes) -> int:
+    if not head.startswith(b"\0\0\1") or head[3] < 0xB9:
+        return 0
+    if head[3] == 0xBA:
+        return 14 + head[13] % 8 if head[4] >> 6 == 1 else 12
+    return 4 if head[3] == 0xB9 else 6 + int.from_bytes(head[4:6])
 
 
 def _wavpack_end(file: Span) -> int:
@@ -213,11 +260,11 @@ def _tta_end(file: Span) -> int:
 
 
 def _frames_end(file: Span, at: int, size_of: Callable[[bytes], int]) -> int:
-    """The end of frames that each tell their size in their first 6 bytes."""
+    """The end of frames that each tell their size in their first 16 bytes."""
     while data := file.peek(at, 1 << 16):
         done = 0
-        while done < max(1, len(data) - 6):
-            if not (size := size_of(data[done : done + 6].ljust(6, b"\0"))):
+        while done < max(1, len(data) - 16):
+            if not (size := size_of(data[done : done + 16].ljust(16, b"\0"))):
                 return _whole(file, at + done)
             done += size
         at += done
@@ -273,5 +320,6 @@ _ENDS: dict[str, Callable[[Span], int]] = {
     "shn": _repeat(5),
     "tta": _tta_end,
     "ape": _repeat(6),
-    "flv": _repeat(9),
+    "flv": lambda file: _frames_end(file, 13, _flv_size),
+    "mpeg": lambda file: _frames_end(file, 0, _program_stream_size),
 }

@@ -53,7 +53,7 @@ class Ffmpeg(PyAvBackend):
         is_opus = codec.name == "opus"
         expected, seconds, is_first = None, 0.0, True
         for packet in container.demux(stream):
-            if packet.is_corrupt:
+            if packet.is_corrupt and self._format != "caf":  # There it marks a short last packet.
                 raise unreadable("cut short or damaged: a packet is incomplete")
             if is_first:
                 self._skip, is_first = _opus_delay_left(codec, packet), False

@@ -1,5 +1,6 @@
 """Finding a FLAC file's true end. libsndfile stops at the length that the header states."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -7,6 +8,7 @@ from .backend import unreadable
 from .formats import next_audio
 from .spans import Span
 
+_SYNC = re.compile(rb"\xff[\xf8\xf9]")
 _BLOCK_SIZES = (0, 192, 576, 1152, 2304, 4608, 0, 0, *(256 << power for power in range(8)))
 
 
@@ -16,7 +18,7 @@ def following(file: Span, frames: int, search_from: int) -> int | None:
     while (end := file.find(b"fLaC", end)) < file.size and file.peek(end + 5, 3) != b"\0\0\x22":
         end += 4
     block, largest = int.from_bytes(file.head[10:12]), int.from_bytes(file.head[15:18])
-    for reach in (1 << 14, 1 << 21):
+    for reach in (1 << 12, 1 << 16, 1 << 21):
         start = max(0, end - reach)
         # Audio data may look like a header by chance, so the one before the last also counts.
         for at, first, stop in islice(_last_frames(file.peek(start, end - start), block), 3):
@@ -39,11 +41,8 @@ def _check_tail(file: Span, last: int, largest: int) -> None:
 
 def _last_frames(data: bytes, block: int) -> Iterator[tuple[int, int, int]]:
     """The byte, first sample and end of each frame whose header is in `data`, from the last."""
-    at = len(data)
-    while (at := data.rfind(b"\xff", 0, at)) >= 0:
-        if data[at + 1 : at + 2] in (b"\xf8", b"\xf9") and (
-            samples := _samples(data[at : at + 16].ljust(16), block)
-        ):
+    for at in reversed([found.start() for found in _SYNC.finditer(data)]):
+        if samples := _samples(data[at : at + 16].ljust(16), block):
             yield at, *samples
 
 

@@ -86,9 +86,9 @@ def skip_tags(file: Span, at: int) -> int:
 
 def skip_padding(file: Span, at: int) -> tuple[int, str | None]:
     """The first byte from `at` on that is neither a tag nor zeros, and the format there."""
+    if at == 0 and (format := format_of(file.head)):
+        return at, format
     while at < file.size:
-        if at == 0 and (format := format_of(file.head)):
-            return at, format
         at = skip_tags(file, at)
         head = file.peek(at, 1 << 14)
         zeros = len(head) - len(head.lstrip(b"\0"))

@@ -13,7 +13,7 @@ from .backend import Backend, Blocks, Refused, Seekable, unreadable
 from .spans import Source, Span
 
 _UNKNOWN = 1 << 62  # libsndfile's count of frames where a header gives none.
-_READ_AHEAD = 1 << 16  # More bytes than libFLAC reads beyond what it has decoded.
+_READ_AHEAD = 1 << 14  # Twice the bytes that libFLAC reads beyond what it has decoded.
 
 
 class UnknownToSndfile(Refused):

@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Hashable
 from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NoReturn
 from weakref import WeakKeyDictionary
 
 _PAGE = 1 << 19  # Bytes asked of a file object at a time, since each read may be a request.
@@ -21,6 +21,11 @@ class Source:
         self.size: int = file.seek(0, os.SEEK_END)
         self.failure: BaseException | None = None
 
+    def read(self, at: int, size: int) -> bytes:
+        self.file.seek(at)
+        found: bytes = self.file.read(size)
+        return found
+
     def read_into(self, view: memoryview, at: int) -> int:
         self.file.seek(at)
         count: int = self.file.readinto(view)
@@ -35,10 +40,11 @@ class Source:
 
     def check(self) -> None:
         """Raise the error of a read that failed."""
+        if self.failure is None:
+            return
         if isinstance(self.failure, Exception) and not isinstance(self.failure, OSError):
             raise OSError(f"{type(self.failure).__name__}: {self.failure}") from self.failure
-        if self.failure:
-            raise self.failure
+        raise self.failure
 
 
 class ObjectSource(Source):
@@ -50,9 +56,12 @@ class ObjectSource(Source):
         self._version = version
         self._pages: dict[int, bytes] = {}
 
-    def read_into(self, view: memoryview, at: int) -> int:
+    def read(self, at: int, size: int) -> bytes:
         number, skip = divmod(at, _PAGE)
-        piece = memoryview(self._page(number))[skip : skip + len(view)]
+        return self._page(number)[skip : skip + size]
+
+    def read_into(self, view: memoryview, at: int) -> int:
+        piece = self.read(at, len(view))
         view[: len(piece)] = piece
         return len(piece)
 
@@ -81,6 +90,10 @@ class ObjectSource(Source):
             if not self.file.writable():
                 _digests[self.file] = digest.digest()
         return digest.digest()
+
+
+def _shrunk() -> NoReturn:
+    raise OSError("it became shorter while it was read")
 
 
 class Span:
@@ -112,9 +125,7 @@ class Span:
         view, count = memoryview(buffer).cast("B")[: max(0, self.size - at)], 0
         try:
             while count < len(view) and not self.source.failure:
-                if not (more := self.source.read_into(view[count:], self.start + at + count)):
-                    raise OSError("it became shorter while it was read")
-                count += more
+                count += self.source.read_into(view[count:], self.start + at + count) or _shrunk()
         except BaseException as error:
             self.source.failure = error
         return count
@@ -122,8 +133,14 @@ class Span:
     def peek(self, at: int, size: int) -> bytes:
         if at + size <= len(self.head):
             return self.head[at : at + size]
-        buffer = bytearray(max(0, min(size, self.size - at)))
-        return bytes(memoryview(buffer)[: self.fill(buffer, at)])
+        found, size = b"", min(size, self.size - at)
+        try:
+            while len(found) < size and not self.source.failure:
+                more = self.source.read(self.start + at + len(found), size - len(found))
+                found += more or _shrunk()
+        except BaseException as error:
+            self.source.failure = error
+        return found
 
     def find(self, marker: bytes, start: int) -> int:
         """Where `marker` next occurs, or else the size."""

@@ -34,6 +34,11 @@ class WavHeader(NamedTuple):
 
 def wav_header(file: Span) -> WavHeader | None:
     """The header of a little-endian WAV."""
+    if file.head[12:20] == b"fmt \x10\0\0\0" and file.head[36:40] == b"data":  # Most are so.
+        encoding, channels, fs, bits, size = struct.unpack(
+            "<HHI6xH4xI", file.peek(20, 24).ljust(24)
+        )
+        return WavHeader(encoding, channels, fs, bits, 44, size)
     layout = b""
     for name, start, size in chunks(file) if file.head[3:4] != b"X" else ():
         if name == b"fmt ":
