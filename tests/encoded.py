@@ -51,9 +51,10 @@ SOUNDFILE_KINDS = {
 def speech(seconds=3.0, fs=FS, start=0.0):
     """Sentences as int16 with a little noise, played at whatever rate is asked for."""
     samples = np.concatenate([sentence.samples for sentence in demo_sentences()])
+    samples = samples * (16000 / abs(samples).max())
     samples = np.resize(np.roll(samples, -round(start * fs)), round(seconds * fs))
     noise = np.random.default_rng(0).normal(0, 30, len(samples))
-    return (samples * (16000 / abs(samples).max()) + noise).astype(np.int16)
+    return (samples + noise).astype(np.int16)
 
 
 def rate_of(kind):
@@ -75,6 +76,10 @@ def encode(kind, samples, fs=None, *, video=False):
         pictures = video and container.add_stream("mpeg4", 1, width=16, height=16)
         if len(samples):
             sound = container.add_stream(codec, fs, layout=layout, bit_rate=48000 * samples.ndim)
+            formats = [format.name for format in av.Codec(codec, "w").audio_formats]
+            sound.codec_context.format = next(
+                name for name in ("s16", "s16p", "fltp") if name in formats
+            )
         for second in range(5 * video):
             picture = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
             picture.pts = second

@@ -113,9 +113,9 @@ def test_a_process_forked_while_a_copy_is_made_does_not_wait():
 
 
 def test_windows_cover_all_of_a_joined_file(tmp_path):
-    (tmp_path / "a.mp3").write_bytes(example("mp3", 1.0) + example("mp3"))
+    (tmp_path / "a.mp3").write_bytes(example("variable mp3", 1.0) + example("variable mp3"))
     windows = in_windows(find_recordings(tmp_path), 2.0)
-    assert [item.kept[1:3] for item in windows] == [(0, 2), (2, 4)]
+    assert [tuple(item.kept[1:3]) for item in windows] == [(0, 2), (2, 4)]
 
 
 @pytest.mark.parametrize("kind", ["wav", "flac", "24-bit wav", "mp3", "m4a", "vorbis"])

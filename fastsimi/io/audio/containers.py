@@ -15,7 +15,7 @@ from .backend import unreadable
 from .formats import next_audio
 from .spans import Span
 
-_STREAMED = 0x7F00_0000  # A writer that cannot seek back claims at least this many bytes.
+STREAMED = 0x7F00_0000  # A writer that cannot seek back claims at least this many bytes.
 _CHUNK_NAME = re.compile(rb"[\w \xa9][ -~]{3}")
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _SEGMENT, _CLUSTER = b"\x18S\x80g", b"\x1fC\xb6u"  # Matroska's elements that hold the audio.
@@ -87,7 +87,7 @@ def data_end(file: Span, start: int, size: int) -> int:
         size = int.from_bytes(file.head[28:36], "little")
     beyond = file.size - start - size
     # A streamed file may hold more than it claims, too: more than any tags after it would.
-    is_marker = _STREAMED <= size < 1 << 32 or size >= 1 << 62
+    is_marker = STREAMED <= size < 1 << 32 or size >= 1 << 62
     if not size or (is_marker and not 0 <= beyond < 1 << 24):
         return file.size
     # Writers differ on counting a byte of padding.

@@ -38,9 +38,13 @@ class Decoder:
         return int(max(0, min(self._last, frames) - self._first))
 
     def count_frames(self) -> int:
-        """The clip's true length. It decodes the file only if nothing else tells."""
-        is_within_header = self._last <= self._audio.frames
-        return self.frames if is_within_header else self._within(self._audio.count(self._size))
+        """Like `frames`, but it counts joined files too, and decodes those that state no length.
+
+        A lossy container may count some of the codec's delay and padding.
+        """
+        if self._last <= self._audio.frames:
+            return self.frames
+        return self._within(self._audio.count(self._size, roughly=True))
 
     def read(self, most: float = math.inf) -> NDArray[Any]:
         """The clip as one array. It stops early, but past `most` samples, if there are more."""

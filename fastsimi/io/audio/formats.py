@@ -28,7 +28,7 @@ _SIGNATURES = {
     "ape": rb"MAC .[\x0e\x0f]",
     "flv": rb"FLV\x01.\0\0\0",
     "mpeg": rb"\0\0\x01\xba",
-    "mpegts": rb"(?:G.{187}){2}G[\0-\x1f\x40-\x5f]|(?:.{4}G[\0-\x1f\x40-\x5f].{186}){3}",
+    "mpegts": rb"(?:G[\0-\x5f].[\x10-\x3f].{184}){3}|(?:.{4}G[\0-\x5f].[\x10-\x3f].{184}){3}",
     "ac3": rb"\x0bw...[\x20-\x57]",
     "eac3": rb"\x0bw...[\x58-\x87]",
     # Only libsndfile reads these.

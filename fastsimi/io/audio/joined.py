@@ -38,10 +38,10 @@ class Joined(Backend):
                 dtype = block.dtype
                 yield block
 
-    def count(self, size: int) -> int:
-        """The true length. Only parts that do not state it exactly are decoded."""
+    def count(self, size: int, *, roughly: bool) -> int:
+        """The length of all parts. Those that do not state it well enough are decoded."""
         return sum(
-            (part.exact and part.frames) or sum(map(len, part.blocks(size)))
+            ((roughly or part.exact) and part.frames) or sum(map(len, part.blocks(size)))
             for part in self._parts()
         )
 

@@ -13,6 +13,7 @@ from .pyav import Frames, PyAvBackend
 from .spans import Span
 
 _PACKET = 1 << 14  # Bytes given to the decoder at a time.
+_PADDING = 1024  # So many zeros after the last frame are taken for a hole.
 _MISCOUNT = 1  # Encoders differ on counting the frame that states the length.
 
 
@@ -53,8 +54,10 @@ class Mpeg(PyAvBackend):
             raise unreadable(f"cut short or damaged after {count} of {stated.frames} frames")
         certain = stated.frames > 0 and missing >= -_MISCOUNT
         following = next_audio(file, end, certain=certain)
-        after = file.peek(end, 1)
-        if not certain and (after == b"\xff" if following is None else after == b"\0"):
+        # With no stated length, only what follows the frames can show that some are lost.
+        after = file.peek(end, _PADDING)
+        is_hole = after.startswith(b"\0") and (following or after == bytes(_PADDING))
+        if not certain and (is_hole or (after.startswith(b"\xff") and not following)):
             raise unreadable(f"cut short or damaged at byte {end}")
         return following
 

@@ -36,12 +36,12 @@ class Track:
         if not self._copy and self._format not in PCM_FORMATS:
             self._copy = copies.get(self._file, self._open)
 
-    def count(self, size: int) -> int:
-        """The true length, which `frames` need not be."""
+    def count(self, size: int, *, roughly: bool = False) -> int:
+        """The length with all joined files, which `frames` leaves out."""
         if self._copy:
             return self._copy.frames
         with closing(self._open()) as audio:
-            count = audio.count(size)
+            count = audio.count(size, roughly=roughly)
         self._file.source.check()
         return count
 
@@ -59,7 +59,7 @@ class Track:
                 if not first and last == math.inf:
                     yield from audio.blocks(size)
                     return
-                if isinstance(part, Seekable) and (last <= part.frames or not part.following()):
+                if isinstance(part, Seekable) and self._holds(part, first, last):
                     yield from part.stretch(first, int(min(last, part.frames)), size)
                     return
             self._copy = copies.get(self._file, self._open)
@@ -72,6 +72,12 @@ class Track:
                 if first < position + len(block) and position < last:
                     yield block[max(first - position, 0) : int(min(last - position, len(block)))]
                 position += len(block)
+
+    def _holds(self, part: Seekable, first: int, last: float) -> bool:
+        """Whether no file that is joined to the first holds any of a stretch."""
+        if self._format == "flac" and first >= part.frames:
+            return False  # Finding its end reads all of it, which each segment must not do again.
+        return last <= part.frames or not part.following()
 
     def close(self) -> None:
         if self._unused:
@@ -93,7 +99,9 @@ class SideBySide:
         for track in self._tracks:
             track.prepare_to_reread()
 
-    def count(self, size: int) -> int:
+    def count(self, size: int, *, roughly: bool = False) -> int:
+        if roughly:
+            return self._tracks[0].count(size, roughly=True)
         return _check_equal("lengths", [track.count(size) for track in self._tracks], "samples")
 
     def blocks(self, first: int, last: float, size: int) -> Blocks:
