@@ -70,8 +70,6 @@ class Decoder:
 
     def _choose(self) -> Blocks:
         """Measure the whole clip to set `channel`, and give its blocks from the start."""
-        if self.frames * self.channels > _HELD * _BLOCK:
-            self._audio.prepare_to_reread()
         levels, held, samples = Levels(self.channels), [], 0
         for block in self._all_channels():
             levels.add(block)

@@ -31,11 +31,6 @@ class Track:
         audio, self._unused = self._unused, None
         return audio or Joined(self._file, self._format)
 
-    def prepare_to_reread(self) -> None:
-        """Make sure that reading it twice does not decode it twice."""
-        if not self._copy and self._format not in PCM_FORMATS:
-            self._copy = copies.get(self._file, self._open)
-
     def count(self, size: int, *, roughly: bool = False) -> int:
         """The length with all joined files, which `frames` leaves out."""
         if self._copy:
@@ -94,10 +89,6 @@ class SideBySide:
         _check_equal("rates", [track.fs for track in tracks], "Hz")
         if any(track.frames != self.frames for track in tracks):  # Headers may be wrong.
             self.frames = self.count(1 << 16)
-
-    def prepare_to_reread(self) -> None:
-        for track in self._tracks:
-            track.prepare_to_reread()
 
     def count(self, size: int, *, roughly: bool = False) -> int:
         if roughly:
