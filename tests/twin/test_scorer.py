@@ -28,7 +28,7 @@ def scores(result):
 def test_gives_the_documented_columns():
     result = fastsimi.blind(SPEECH[0], FS, model=toy.model())
     assert list(result) == ["thmm_stoi", "transcript", "condition", "status", "reason"]
-    assert [column[0] for column in result.values()][1:] == [TEXTS[0], "clean", "ok"]
+    assert [column[0] for column in result.values()][1:] == [TEXTS[0], "clean", "ok", ""]
     assert all(len(column) == 0 for column in fastsimi.blind([], FS, toy.model()).values())
 
 
