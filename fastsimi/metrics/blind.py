@@ -26,6 +26,7 @@ def _against_synthesis(metric: Metric) -> Metric:
         takes=Takes.ONE_SIGNAL | Takes.MODEL | Takes.TRANSCRIPT,
         compute=partial(_from_model, name),
         options=None,
+        framing=None,
         speed=3 * _SPEED,
         needs=f"a twin HMM, and {metric.needs}",
         checked_against="hmmlearn, for the HMM's arithmetic only; not its authors' code",

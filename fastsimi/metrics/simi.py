@@ -15,12 +15,13 @@ from ..kernels.runtime.ragged import Ragged
 from ..scoring.batches import scores_of
 from ..scoring.checks import LengthRule, check_length_rule, usable_pair
 from ..scoring.chunk import Chunk, Failure
+from ..scoring.framing import Framing
 from ..scoring.metric import Metric, Scores, Takes
 from ..signals import frames
 from ..signals.arguments import Audio, as_mono
-from ..signals.frames import BANDS, FRAME, HOP, RATE, active_frames, envelopes
+from ..signals.frames import BANDS, FRAME, HOP, RATE, envelopes
 from ..signals.limits import Rates, check_rates
-from ..signals.signal import Signal, Signals
+from ..signals.signal import Signal
 
 Start = Literal["mean", "zero"]
 
@@ -98,15 +99,14 @@ def simi_of_envelopes(
     return Scores(values, [too_short]), Ragged(terms, block)
 
 
-def _clean_envelopes(clean: Signals, range_db: float) -> Ragged:
-    return envelopes(clean.at(RATE), clean.derived(active_frames, range_db))
+def _framing(options: SimiOptions) -> Framing:
+    return Framing(options.dynamic_range_db, FRAME, rejoin=False, both_active=True)
 
 
 def _analyse(pairs: Chunk, options: SimiOptions) -> tuple[Scores, Ragged]:
-    range_db = options.dynamic_range_db
-    clean, degraded = (s.derived(active_frames, range_db) for s in (pairs.clean, pairs.degraded))
-    bands = pairs.clean.derived(_clean_envelopes, range_db), envelopes(pairs.at(RATE)[1], clean)
-    return simi_of_envelopes(bands, (clean, degraded), options)
+    framing = _framing(options)
+    active = framing.active(pairs.clean), framing.active(pairs.degraded)
+    return simi_of_envelopes(framing.envelopes(pairs), active, options)
 
 
 def detail_of(pair: Chunk, options: SimiOptions) -> SimiDetail:
@@ -117,7 +117,7 @@ def detail_of(pair: Chunk, options: SimiOptions) -> SimiDetail:
     x, y = pair.at(RATE)
     starts = frames.all_frames(x)
     clean_active, degraded_active = (
-        np.isin(starts[0], side.derived(active_frames, options.dynamic_range_db)[0])
+        np.isin(starts[0], _framing(options).active(side)[0])
         for side in (pair.clean, pair.degraded)
     )
     information = np.zeros((BANDS, len(clean_active)), np.float32)
@@ -149,6 +149,7 @@ SIMI = Metric(
     silent=0.0,
     gain_matters=False,
     rate=lambda _: RATE,
+    framing=_framing,
     speed=40_000,
     needs="30 active frames (0.4 s of speech)",
     checked_against="fastsimi.reference only; no other implementation is known",

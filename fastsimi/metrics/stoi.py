@@ -4,38 +4,21 @@ from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
-from ..kernels.dsp.spectra import band_envelopes, plan_bands, plan_real_fft
 from ..kernels.metrics.stoi import SEGMENT, estoi_scores, stoi_scores
 from ..kernels.runtime.arrays import Doubles
 from ..kernels.runtime.ragged import Ragged
 from ..scoring.batches import scores_of
 from ..scoring.checks import LengthRule
-from ..scoring.chunk import Chunk, Failure
+from ..scoring.chunk import Failure
+from ..scoring.framing import Framing
 from ..scoring.metric import Metric, Scores, Takes
 from ..signals.arguments import Audio
-from ..signals.frames import BANDS, RATE, WINDOW, active_frames, third_octave_weights
+from ..signals.frames import BANDS, RATE
 from ..signals.limits import Rates
-from ..signals.signal import Signals
 
 DYNAMIC_RANGE_DB = 40.0
 DFT_SIZE = 512
-
-_FFT = plan_real_fft(WINDOW, DFT_SIZE)
-_BANDS = plan_bands(third_octave_weights(DFT_SIZE))
-
-
-def _in_speech(samples: Ragged, clean: Signals) -> Ragged:
-    starts = clean.derived(active_frames, DYNAMIC_RANGE_DB)
-    return Ragged(*band_envelopes(samples.table, starts.table, _FFT, _BANDS, True))
-
-
-def _clean_envelopes(clean: Signals) -> Ragged:
-    return _in_speech(clean.at(RATE), clean)
-
-
-def envelopes(pairs: Chunk) -> tuple[Ragged, Ragged]:
-    """Both signals' (15, frames) band envelopes, once the clean signal's silences are removed."""
-    return pairs.clean.derived(_clean_envelopes), _in_speech(pairs.at(RATE)[1], pairs.clean)
+FRAMING = Framing(DYNAMIC_RANGE_DB, DFT_SIZE, rejoin=True, both_active=False)
 
 
 def _too_short(clean: Ragged) -> list[Failure]:
@@ -56,12 +39,13 @@ STOI = Metric(
     name="stoi",
     summary="Short-time objective intelligibility",
     takes=Takes.PAIR,
-    compute=lambda pairs, _: stoi_of_envelopes(*pairs.derived(envelopes)),
+    compute=lambda pairs, _: stoi_of_envelopes(*FRAMING.envelopes(pairs)),
     low=-1.0,
     high=1.0,
     silent=0.0,
     gain_matters=False,
     rate=lambda _: RATE,
+    framing=lambda _: FRAMING,
     speed=30_000,
     needs="30 active frames (0.4 s of speech)",
     checked_against="pystoi 0.4.1",
@@ -70,7 +54,7 @@ ESTOI = replace(
     STOI,
     name="estoi",
     summary="Extended STOI, which suits modulated noise",
-    compute=lambda pairs, _: estoi_of_envelopes(*pairs.derived(envelopes)),
+    compute=lambda pairs, _: estoi_of_envelopes(*FRAMING.envelopes(pairs)),
 )
 ENTRIES = (STOI, ESTOI)
 

@@ -24,9 +24,10 @@ from .results import OK, Results
 from .scorer import MetricScorer, Needs, Scorer
 from .threads import map_threads, usable_threads
 
-# A chunk is long enough that Python's share of it is small, and short enough that its copies stay
-# in the last cache and Ctrl-C is prompt. These are its seconds of work, and its samples a side.
-_CHUNK_WORK, _CHUNK_SAMPLES = 0.04, 1 << 21
+# Seconds of work in a chunk: enough that Python's share is small, and little for Ctrl-C to wait.
+_CHUNK_WORK = 0.1
+# Seconds of audio. Their envelopes take 20 MB.
+_CHUNK_SECONDS = 1000
 _LEAST_WORK = 0.0003  # Seconds. Less is not worth a thread.
 _OVERHEAD = 0.05  # Seconds of audio that each recording costs, however short it is.
 
@@ -111,7 +112,7 @@ def scores_of(
 
 def chunk_seconds(needs: Needs, fs: int) -> float:
     """The most audio that should go through the kernels at once."""
-    return min(_CHUNK_WORK * needs.speed, _CHUNK_SAMPLES / needs.analysed_rate(fs))
+    return min(_CHUNK_WORK * needs.speed, _CHUNK_SECONDS)
 
 
 def _channels(name: str, audio: Any, lengths: ArrayLike | None, needs: Needs) -> list[Batch]:

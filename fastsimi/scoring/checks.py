@@ -1,19 +1,20 @@
 """The rules for awkward input, which decide what of a chunk reaches the metrics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from ..errors import InputError
 from ..kernels.dsp.samples import NOT_FINITE
 from ..kernels.runtime.arrays import Doubles, Indices, Mask
-from ..signals.alignment import SHORT_DELAY, find_delays
+from ..signals.alignment import SHORT_DELAY, doubtful_pairs, find_delays
 from ..signals.frames import RATE
 from ..signals.limits import MAX_SECONDS, MIN_SECONDS, TOO_LONG
 from ..signals.signal import Signal, Signals
 from .chunk import Chunk, Failure
+from .framing import Framing, analyse_in_one_pass, fits_one_pass, glance
 from .recordings import chunk_of_one
 
 LengthRule = Literal["strict", "trim", "pad"]
@@ -40,30 +41,37 @@ def usable_signals(
     reason = f"{name} lasts {{:.1f}} s, and the limit is {longest:g} s: cut it into shorter parts"
     if not (kept := chunk.without(Failure(durations > longest, "too_long", reason, (durations,)))):
         return None
-    ready_at = rate if kept.degraded.durations.max() <= _HELD_SECONDS else None
-    kept = kept.without(*_not_finite(kept.degradeds, name, ready_at), _short(kept.degraded, name))
+    if kept.degraded.durations.max() <= _HELD_SECONDS:
+        kept.degraded.at(rate)
+    kept = kept.without(*_not_finite(kept.degradeds, name), _short(kept.degraded, name))
     return kept and replace(kept, silent=_silent(kept.degradeds))
 
 
-def usable_pairs(chunk: Chunk, rate: int, align: bool, length: LengthRule) -> Iterator[Chunk]:
+class PairRules(NamedTuple):
+    """How pairs are made fit to score, and what the metrics will then ask for."""
+
+    align: bool
+    length: LengthRule
+    #: One rate at which they analyse, and the sum of all such rates.
+    rate: int = RATE
+    all_rates: int = RATE
+    #: If these are all that the metrics need, they are worked out in the pass that checks a pair.
+    framings: Sequence[Framing] = ()
+
+
+def usable_pairs(chunk: Chunk, rules: PairRules) -> Iterator[Chunk]:
     """The pairs that can be scored, aligned and cut to one duration. It writes `delay_ms`.
 
-    `rate` is one that the metrics will need. Pairs that are cut come in chunks of their own.
+    Pairs that are cut come in chunks of their own.
     """
     chunk.results.put("delay_ms", chunk.rows, 0.0)
-    kept = chunk.without(_long(chunk.clean, "clean"), _long(chunk.degraded, "degraded"))
-    if not kept:
+    if not (kept := chunk.without(_long(chunk.clean, "clean"), _long(chunk.degraded, "degraded"))):
         return
-    x, y = kept.clean, kept.degraded
-    for equal, chosen in kept.split(x.lengths * y.fs == y.lengths * x.fs):
-        # Signals that need no cutting are checked and resampled in one pass.
-        pairs = _checked(kept.take(chosen), (RATE if align else rate) if equal else None)
-        if pairs and not equal and length == "strict":
-            # A delay may explain a signal that is longer by any amount, or shorter by a little.
-            excess = _excess(pairs)
-            pairs = pairs.without(_mismatch(pairs, -excess - SHORT_DELAY if align else abs(excess)))
-        if pairs:
-            yield from _aligned(pairs, equal, rate, align, length)
+    if rules.framings and fits_one_pass(kept):
+        yield from _fitted(kept, rules)
+    else:
+        for part in kept.in_parts(rules.all_rates):
+            yield from _fitted(kept.take(part), rules._replace(framings=()))
 
 
 def usable_signal(signal: Signal, longest: float, name: str) -> None:
@@ -78,44 +86,68 @@ def usable_pair(
 ) -> tuple[Chunk, float]:
     """`usable_pairs` of one pair, with its delay in seconds. Raises `Unscorable`."""
     chunk = chunk_of_one(degraded, clean)
-    pairs = list(usable_pairs(chunk, RATE, align, length))
+    pairs = list(usable_pairs(chunk, PairRules(align, length)))
     chunk.results.raise_failure()
     return pairs[0], float(chunk.results.values["delay_ms"][0]) / 1000
 
 
-def _checked(pairs: Chunk, rate: int | None) -> Chunk | None:
-    kept = pairs.without(
-        *_not_finite(pairs.cleans, "the clean signal", rate),
-        *_not_finite(pairs.degradeds, "the degraded signal", rate),
-        *_unfit_references(pairs.cleans, ""),
-    )
-    if kept:
-        kept.silent = _silent(kept.degradeds)
-    return kept
+def _fitted(chunk: Chunk, rules: PairRules) -> Iterator[Chunk]:
+    x, y = chunk.clean, chunk.degraded
+    for equal, chosen in chunk.split(x.lengths * y.fs == y.lengths * x.fs):
+        given = chunk.take(chosen)
+        if equal:  # Signals that need no cutting are checked and analysed in one pass.
+            _analyse(given, rules, rules.align)
+        pairs = given.without(
+            *_not_finite(given.cleans, "the clean signal"),
+            *_not_finite(given.degradeds, "the degraded signal"),
+            *_unfit_references(given.cleans, ""),
+        )
+        if pairs and not equal and rules.length == "strict":
+            # A delay may explain a signal that is longer by any amount, or shorter by a little.
+            excess = _excess(pairs)
+            unexplained = -excess - SHORT_DELAY if rules.align else abs(excess)
+            pairs = pairs.without(_mismatch(pairs, unexplained))
+        if pairs:
+            pairs.silent = _silent(pairs.degradeds)
+            yield from [pairs] if equal and not rules.align else _aligned(pairs, equal, rules)
 
 
-def _aligned(
-    pairs: Chunk, equal: bool, rate: int, align: bool, length: LengthRule
-) -> Iterator[Chunk]:
-    if equal and not align:
-        yield pairs
-        return
-    delays = np.zeros(len(pairs))
-    unmoved = pairs if equal else _overlaps(pairs, delays, length)
-    if align:
-        delays = find_delays((unmoved.clean, unmoved.degraded), (pairs.clean, pairs.degraded))
+def _analyse(pairs: Chunk, rules: PairRules, with_glance: bool) -> None:
+    """Read the samples for what will be needed, which finds their levels too."""
+    if rules.framings:
+        analyse_in_one_pass(pairs, rules.framings, with_glance)
+    else:
+        for signals in (*pairs.cleans, *pairs.degradeds):
+            signals.at(RATE if with_glance else rules.rate)
+
+
+def _aligned(pairs: Chunk, equal: bool, rules: PairRules) -> Iterator[Chunk]:
+    delays, unmoved = np.zeros(len(pairs)), pairs
+    if not equal:
+        unmoved = _overlaps(pairs, delays, rules.length)
+        _analyse(unmoved, rules, rules.align)
+    if rules.align and len(doubtful := doubtful_pairs(unmoved.derived(glance))):
+        for part in pairs.take(doubtful).in_parts(RATE):
+            rows = doubtful[part]
+            overlaps = unmoved.take(rows)
+            wholes = overlaps if equal else pairs.take(rows)
+            delays[rows] = find_delays(*((c.clean, c.degraded) for c in (overlaps, wholes)))
     for moved, chosen in pairs.split(delays != 0):
-        if equal and not moved:
-            yield pairs.take(chosen)
-            continue
         given = pairs.take(chosen)
-        cut = _overlaps(given, delays[chosen], length) if moved else unmoved.take(chosen)
-        if kept := _checked_overlaps(given, cut, delays[chosen], rate, length):
+        if moved:
+            cut = _overlaps(given, delays[chosen], rules.length)
+            _analyse(cut, rules, False)
+        elif equal:
+            yield given
+            continue
+        else:
+            cut = unmoved.take(chosen)
+        if kept := _checked_overlaps(given, cut, delays[chosen], rules.length):
             yield kept
 
 
 def _checked_overlaps(
-    given: Chunk, cut: Chunk, delays: Doubles, rate: int, length: LengthRule
+    given: Chunk, cut: Chunk, delays: Doubles, length: LengthRule
 ) -> Chunk | None:
     failures: list[Failure] = []
     milliseconds = (delays * 1000).round(6) + 0.0
@@ -128,8 +160,6 @@ def _checked_overlaps(
     given.results.put("delay_ms", given.rows, milliseconds)
     if not (kept := cut.without(*failures)):
         return None
-    for signals in (*kept.cleans, *kept.degradeds):
-        signals.at(rate)
     assert kept.silent is not None  # A constant is still silent once it is padded with zeros.
     kept.silent = _silent(kept.degradeds) | kept.silent
     return kept.without(*_unfit_references(kept.cleans, " where it overlaps the degraded one"))
@@ -174,10 +204,8 @@ def _short(signals: Signals, name: str, where: str = "") -> Failure:
     return Failure(durations < MIN_SECONDS, "too_short", reason, (durations,))
 
 
-def _not_finite(channels: Channels, name: str, rate: int | None) -> Iterator[Failure]:
+def _not_finite(channels: Channels, name: str) -> Iterator[Failure]:
     for signals in channels:
-        if rate:
-            signals.at(rate)
         reason = f"{name} holds NaN or infinity"
         yield Failure(signals.levels.states == NOT_FINITE, "non_finite", reason)
 

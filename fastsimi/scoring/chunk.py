@@ -14,6 +14,9 @@ from .results import Results
 
 Result = TypeVar("Result")
 
+#: Of the copies of one side of a chunk. More would not stay in the last cache.
+HELD_SAMPLES = 1 << 21
+
 
 class Failure(NamedTuple):
     """Which recordings have no score, and why. Their `details` fill the braces of `reason`."""
@@ -70,6 +73,10 @@ class Chunk:
         result: Result = self._derived[key]
         return result
 
+    def remember(self, result: object, analyse: Callable[..., Any], *options: Hashable) -> None:
+        """Take a result of `derived` that was worked out elsewhere."""
+        self._derived[analyse, *options] = result
+
     def at_lower_rate(self) -> "Chunk":
         """The pairs, with the side of the higher rate resampled to the other's."""
         return self if self.clean.fs == self.degraded.fs else self.derived(Chunk._lowered)
@@ -91,7 +98,15 @@ class Chunk:
         for name in ("rows", "transcripts", "options", "silent"):
             if (column := getattr(self, name)) is not None:
                 setattr(part, name, column[chosen])
+        part._derived = {k: v.take(chosen) for k, v in self._derived.items() if type(v) is Ragged}
         return part
+
+    def in_parts(self, rate: int) -> Iterator[Indices]:
+        """Runs of the recordings, each few enough for its copies at `rate` to stay in the cache."""
+        if len(self) == 1:
+            return iter([np.zeros(1, np.int64)])
+        parts = self.degraded.lengths.cumsum() * rate // (self.degraded.fs * HELD_SAMPLES)
+        return iter(np.split(np.arange(len(self)), np.diff(parts).nonzero()[0] + 1))
 
     def split(self, where: Mask) -> Iterator[tuple[bool, Indices]]:
         """Each value in `where`, with the recordings that have it."""

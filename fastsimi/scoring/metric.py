@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..kernels.runtime.arrays import Doubles
 from .chunk import Chunk, Failure
+from .framing import Framing
 
 
 class Takes(Flag):
@@ -65,6 +66,9 @@ class Metric:
 
     #: The rate at which it analyses recordings whose lower rate is given.
     rate: Callable[[int], int] = int
+    #: For a metric that needs only band envelopes: from its options to the way that it frames a
+    #: pair. That is then done in the pass that reads the samples.
+    framing: Callable[[Any], Framing] | None = None
     #: Roughly how many times faster than real time it is. This only sets the size of chunks.
     speed: float = 500
     #: For `fastsimi metrics`: what the audio must hold, and what the scores were compared with.

@@ -46,9 +46,9 @@ def chunk_of_one(degraded: Signal, clean: Signal | None = None) -> Chunk:
 
 
 def _gathered(signals: Sequence[Signal]) -> Signals:
-    if len(signals) == 1:
-        return signals[0].alone
     if not signals[0].keeps_analyses:
+        if len(signals) == 1:
+            return signals[0].alone
         return Signals.of([signal.samples for signal in signals], signals[0].fs)
     numbers = {signal: number for number, signal in enumerate(dict.fromkeys(signals))}
     choices = np.array([numbers[signal] for signal in signals])

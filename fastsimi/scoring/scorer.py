@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..signals.frames import RATE
 from ..signals.limits import MAX_SECONDS
 from ..signals.signal import Signals
-from .checks import LengthRule, check_length_rule, usable_pairs, usable_signals
+from .checks import LengthRule, PairRules, check_length_rule, usable_pairs, usable_signals
 from .chunk import Chunk, Failure
 from .metric import Metric, Scores, Takes
 from .options import Options, changed_options, chosen_options, split_name
@@ -86,6 +86,10 @@ class MetricScorer:
         self._of_pairs = [metric for metric in metrics if Takes.PAIR in metric.takes]
         self._of_signals = [metric for metric in metrics if Takes.PAIR not in metric.takes]
         self._align, self._length, self._model = bool(align), length, model
+        framings = [m.framing(self._options[m.name]) for m in self._of_pairs if m.framing]
+        self._framings = (
+            tuple(dict.fromkeys(framings)) if len(framings) == len(self._of_pairs) else ()
+        )
         two_ears = any(Takes.TWO_EARS in metric.takes for metric in metrics)
         longest = model.longest if model else MAX_SECONDS
         self.needs = Needs(paired, two_ears, longest, metrics)
@@ -117,8 +121,11 @@ class MetricScorer:
 
     def __call__(self, chunk: Chunk) -> None:
         if self._of_pairs:
-            rate = self._of_pairs[0].rate(min(chunk.clean.fs, chunk.degraded.fs))
-            for pairs in usable_pairs(chunk, rate, self._align, self._length):
+            fs = min(chunk.clean.fs, chunk.degraded.fs)
+            rates = self._of_pairs[0].rate(fs), self.needs.analysed_rate(fs)
+            for pairs in usable_pairs(
+                chunk, PairRules(self._align, self._length, *rates, self._framings)
+            ):
                 self._measure(self._of_pairs, pairs)
         if self._of_signals:
             alone = dataclasses.replace(chunk, cleans=(), model=self._ask_model)

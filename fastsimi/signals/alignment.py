@@ -13,9 +13,10 @@ from ..kernels.dsp.alignment import (
     waveform_lags,
 )
 from ..kernels.dsp.delay import delay_evidence
-from ..kernels.dsp.fft import Fft, plan_fft
-from ..kernels.dsp.spectra import RealFft, plan_real_fft
-from ..kernels.runtime.arrays import Doubles, Floats, Indices
+from ..kernels.dsp.fft import plan_fft
+from ..kernels.dsp.one_pass import EvidencePlan
+from ..kernels.dsp.spectra import plan_real_fft
+from ..kernels.runtime.arrays import Doubles, Indices
 from ..kernels.runtime.ragged import Ragged
 from .frames import BANDS, HOP, RATE, all_frames, envelopes
 from .limits import MIN_SECONDS
@@ -25,7 +26,7 @@ from .signal import Signals
 SHORT_DELAY = 0.5
 
 # Lags and transform sizes, in samples at RATE. The glance covers the pitch periods of a voice.
-_GLANCE = (160, 1024)
+GLANCE = (160, 1024)
 _SHORT = round(SHORT_DELAY * RATE) + 2
 # The search looks a little further, so that the slope of a peak beyond it is not taken for one.
 _SEARCH = (_SHORT + 30, 16384)
@@ -34,18 +35,17 @@ _SHORTEST_ENVELOPE, _LONGEST_ENVELOPE = 3 * RATE // 2, 20 * RATE
 _LONGEST_SEARCH = 120 * RATE
 
 
+def doubtful_pairs(glance: Ragged) -> Indices:
+    """Most pairs are aligned, and a `GLANCE` shows it for a tenth of a search's cost."""
+    return not_plainly_aligned(glance.table)
+
+
 def find_delays(overlaps: tuple[Signals, Signals], wholes: tuple[Signals, Signals]) -> Doubles:
     """Seconds by which each degraded signal is late, to the nearest sample, or 0 without evidence.
 
     Both arguments are (clean, degraded): cut to one duration, and as they were given.
     """
-    x, y = (signals.at(RATE) for signals in overlaps)
-    lags = np.zeros(len(x))
-    # Most pairs are aligned, and a glance at the short lags shows it for a tenth of the cost.
-    rows = not_plainly_aligned(_evidence(x, y, *_GLANCE))
-    if not len(rows):
-        return lags
-    lags[rows] = _short_lags(x.take(rows), y.take(rows))
+    lags = _short_lags(*(signals.at(RATE) for signals in overlaps))
     if len(rows := np.isnan(lags).nonzero()[0]):
         lags[rows] = _long_lags(*(signals.take(rows).at(RATE) for signals in wholes))
     fs = np.where(lags > 0, wholes[1].fs, wholes[0].fs)
@@ -53,17 +53,19 @@ def find_delays(overlaps: tuple[Signals, Signals], wholes: tuple[Signals, Signal
 
 
 @functools.cache
-def _transforms(size: int) -> tuple[RealFft, Fft]:
-    return plan_real_fft(np.ones(size), size), plan_fft(size)
+def evidence_plan(lags: tuple[int, int]) -> EvidencePlan:
+    reach, size = lags
+    return reach, plan_real_fft(np.ones(size), size), plan_fft(size), _SHORTEST // 2
 
 
-def _evidence(clean: Ragged, degraded: Ragged, reach: int, size: int) -> Floats:
-    return delay_evidence(clean.table, degraded.table, reach, *_transforms(size), _SHORTEST // 2)
+def evidence_of(clean: Ragged, degraded: Ragged, lags: tuple[int, int]) -> Ragged:
+    return Ragged(*delay_evidence(clean.table, degraded.table, *evidence_plan(lags)))
 
 
 def _short_lags(x: Ragged, y: Ragged) -> Doubles:
     """Lags of up to `SHORT_DELAY`. NaN means that nothing shows where the signals meet."""
-    lags, weak = waveform_lags(_evidence(x, y, *_SEARCH), _SHORT)
+    evidence = evidence_of(x, y, _SEARCH)
+    lags, weak = waveform_lags(evidence.table, _SHORT)
     # A vocoder leaves at most chance peaks near the true lag, and its envelopes tell it better.
     lengths = np.minimum(np.minimum(x.sizes, y.sizes), _LONGEST_ENVELOPE)
     if len(weak := weak[lengths[weak] >= _SHORTEST_ENVELOPE]):

@@ -1,9 +1,11 @@
 """The frames and third-octave bands that SIMI, STOI and the twin HMM all use."""
 
+import functools
+
 import numpy as np
 
 from ..kernels.dsp.activity import active_starts, all_starts
-from ..kernels.dsp.spectra import band_envelopes, plan_bands, plan_real_fft
+from ..kernels.dsp.spectra import Bands, RealFft, band_envelopes, plan_bands, plan_real_fft
 from ..kernels.metrics.stoi import BANDS as BANDS
 from ..kernels.runtime.arrays import Doubles
 from ..kernels.runtime.ragged import Ragged
@@ -31,13 +33,18 @@ def third_octave_weights(size: int) -> Doubles:
     return np.asarray((low[:, None] <= bins) & (bins < high[:, None]), np.float64)
 
 
-_FFT = plan_real_fft(WINDOW, FRAME)
-_BANDS = plan_bands(third_octave_weights(FRAME))
+@functools.cache
+def plan_third_octaves(dft_size: int) -> tuple[RealFft, Bands]:
+    return plan_real_fft(WINDOW, dft_size), plan_bands(third_octave_weights(dft_size))
 
 
-def envelopes(signals: Ragged, starts: Ragged) -> Ragged:
-    """(BANDS, frames) amplitudes of signals at `RATE`, from a DFT without padding, as in SIMI."""
-    return Ragged(*band_envelopes(signals.table, starts.table, _FFT, _BANDS, False))
+def envelopes(
+    signals: Ragged, starts: Ragged, dft_size: int = FRAME, rejoin: bool = False
+) -> Ragged:
+    """(BANDS, frames) amplitudes of signals at `RATE`. The defaults are SIMI's."""
+    return Ragged(
+        *band_envelopes(signals.table, starts.table, *plan_third_octaves(dft_size), rejoin)
+    )
 
 
 def all_frames(signals: Ragged) -> Ragged:

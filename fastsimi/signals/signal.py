@@ -3,6 +3,7 @@
 `Signals` holds many at one rate, and each of its methods is one kernel call for them all.
 """
 
+import math
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.dsp.samples import NOT_FINITE, SAFE_PEAKS, SILENT, copy_signals, level
+from ..kernels.dsp.samples import NOT_FINITE, SAFE_PEAKS, SILENT, WHOLE, level
 from ..kernels.runtime.arrays import Doubles, Floats, Indices, Mask
 from ..kernels.runtime.ragged import SHORTS, TYPE, Ragged
 from .limits import MAX_SECONDS
@@ -84,6 +85,17 @@ class Signals:
                     known[key] = analyse(self, *options)
         return known[key]
 
+    def remember(self, result: Ragged, analyse: Callable[..., Ragged], *options: Hashable) -> None:
+        """Take a result of `derived` that was worked out elsewhere."""
+        self._derived[analyse, *options] = result
+
+    def accept(self, levels: Levels) -> bool:
+        """Take levels that were found elsewhere, unless some samples were too extreme for that."""
+        if self._extremes(levels):
+            return False
+        self._levels = levels
+        return True
+
     def stretches(
         self, rate: int, rows: Indices, starts: Indices, stops: Indices, groups: Sequence[slice]
     ) -> Iterator[Ragged]:
@@ -122,26 +134,29 @@ class Signals:
 
     def _read(self, rate: int | None) -> tuple[Ragged, Doubles]:
         """One pass over the samples: their copies, unless `rate` is None, and their extents."""
-        if rate is not None and rate != self.fs:
-            return plan_resampling(self.fs, rate)(self.samples)
-        table, block, extents = copy_signals(self.samples.table, rate is not None)
-        return Ragged(table, block), extents
+        return plan_resampling(self.fs, rate or self.fs)(self.samples, 0, WHOLE if rate else 0)
 
     def _levelled(self, rate: int | None) -> Ragged:
         copies, extents = self._read(rate)
-        states, exponents, unsafe = level(copies.table, extents)
+        levels = Levels(*level(copies.table, extents), extents)
         # Samples at the edge of float32's range are brought nearer to 1, and read again.
-        for row in unsafe.tolist():
-            samples = self.samples[row]
-            peak = np.maximum(samples.max(initial=0), -samples.min(initial=0))
-            if np.isfinite(peak) and peak and not SAFE_PEAKS[0] < peak < SAFE_PEAKS[1]:
-                exponent = int(np.frexp(peak)[1])
-                again = Signals.of([np.ldexp(samples, -exponent)], self.fs)
-                copies = copies.replaced([row], again._levelled(rate))
-                states[row], exponents[row] = again.levels.states[0], exponent
-                extents[row] = np.ldexp(again.levels.extents[0], exponent)
-        self._levels = Levels(states, exponents, extents)
+        for row, exponent in self._extremes(levels):
+            again = Signals.of([np.ldexp(self.samples[row], -exponent)], self.fs)
+            copies = copies.replaced([row], again._levelled(rate))
+            levels.states[row], levels.exponents[row] = again.levels.states[0], exponent
+            extents[row] = np.ldexp(again.levels.extents[0], exponent)
+        self._levels = levels
         return copies
+
+    def _extremes(self, levels: Levels) -> list[tuple[int, int]]:
+        """The finite signals whose peak is not safe, each with the exponent of its peak."""
+        extremes = []
+        for row in levels.states.nonzero()[0].tolist():
+            samples = self.samples[row]
+            peak = float(np.maximum(samples.max(initial=0), -float(samples.min(initial=0))))
+            if 0 < peak < math.inf and not SAFE_PEAKS[0] < peak < SAFE_PEAKS[1]:
+                extremes.append((row, math.frexp(peak)[1]))
+        return extremes
 
 
 class _TrueScale(Signals):

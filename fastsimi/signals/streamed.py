@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import Unscorable
-from ..kernels.dsp.samples import copy_signals
 from ..kernels.runtime.arrays import Doubles, Floats, Indices
 from ..kernels.runtime.ragged import Ragged
 from .frames import RATE
@@ -92,10 +91,9 @@ class _Stream(Signals):
             length += len(block)
             if length > MAX_SECONDS * self.fs:
                 raise Unscorable("too_long", f"the audio {TOO_LONG}")
-            samples = Signals.of([block], self.fs).samples
-            table, floats, extent = copy_signals(samples.table, True)
+            floats, extent = plan_resampling(self.fs, self.fs)(Signals.of([block], self.fs).samples)
             extents.append(extent[0])
-            yield Ragged(table, floats)[0]
+            yield floats[0]
         self._expected, self._measured = length, True
 
     def _blocks_at(self, rate: int | None, extents: list[Doubles]) -> Iterator[Floats]:
@@ -118,6 +116,7 @@ class _Stream(Signals):
 def _resampled(blocks: Iterable[Floats], fs: int, rate: int) -> Iterator[Floats]:
     """Resample in the same groups as the kernel takes on a whole signal, so the bits agree."""
     plan = plan_resampling(fs, rate)
+    assert plan.tables
     lead = plan.tables.lead
     pending, first = _NO_SAMPLES, 0
     for block in blocks:

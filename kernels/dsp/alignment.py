@@ -9,7 +9,7 @@ import numpy as np
 
 from ..runtime.arrays import Doubles, Floats, Indices
 from ..runtime.jit import inline, kernel, routine, subkernel
-from ..runtime.ragged import FLOATS, SIZE, NewArrays, Table, matrix_at, new_arrays
+from ..runtime.ragged import FLOATS, SIZE, NewArrays, Table, floats_at, matrix_at, new_arrays
 from ..runtime.vector import FULL, item, load_full, splat_full, store
 from .samples import fill_zeros
 
@@ -58,11 +58,11 @@ def _refined_lag(curve: Floats, peak: int) -> float:
 
 
 @kernel
-def not_plainly_aligned(evidence: Floats) -> Indices:
-    """The rows of (pairs, lags) evidence that lack a significant peak at lag zero."""
+def not_plainly_aligned(evidence: Table) -> Indices:
+    """The pairs whose evidence lacks a significant peak at lag zero."""
     rows, count = np.empty(len(evidence), np.int64), 0
     for row in range(len(evidence)):
-        curve = evidence[row]
+        curve = floats_at(evidence, row)
         best = _highest(curve, 0, curve.size)
         rows[count] = row
         count += not (abs(best - curve.size // 2) <= _ALIGNED and curve[best] > _SIGNIFICANT)
@@ -70,11 +70,11 @@ def not_plainly_aligned(evidence: Floats) -> Indices:
 
 
 @kernel
-def waveform_lags(evidence: Floats, longest: int) -> tuple[Doubles, Indices]:
+def waveform_lags(evidence: Table, longest: int) -> tuple[Doubles, Indices]:
     """Each pair's lag, and the pairs whose evidence is too weak to stand alone."""
     lags, weak, count = np.empty(len(evidence)), np.empty(len(evidence), np.int64), 0
     for row in range(len(evidence)):
-        curve, lag = evidence[row], math.nan
+        curve, lag = floats_at(evidence, row), math.nan
         zero, peak = curve.size // 2, curve[_highest(curve, 0, curve.size)]
         if peak > _CLEAR:
             # Rooms and vocoders smear the peak, and a wide peak tells a delay less exactly.

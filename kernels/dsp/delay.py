@@ -7,7 +7,7 @@ import numpy as np
 from ..runtime.arrays import Floats, Indices
 from ..runtime.buffers import aligned_floats
 from ..runtime.jit import inline, kernel, routine
-from ..runtime.ragged import Table, floats_at
+from ..runtime.ragged import FLOATS, NewArrays, Table, floats_at, new_arrays
 from ..runtime.vector import LANES, item, load, splat, sqrt, store, total
 from .fft import POINT, Complex, Fft, load_point, store_point, transform
 from .samples import fill_zeros
@@ -70,10 +70,10 @@ def _whitened_product(x: Complex, y: Complex, floors: Floats) -> Complex:
 @kernel
 def delay_evidence(
     cleans: Table, degradeds: Table, reach: int, forward: RealFft, inverse: Fft, shortest: int
-) -> Floats:
+) -> NewArrays:
     """The whitened cross-correlation's envelope, over its mean, at lags -`reach` to `reach`.
 
-    The result is (pairs, lags). Both transforms have one size, well above twice the reach. Their
+    Both transforms have one size, well above twice the reach. Their
     cost does not depend on the signals' length. A clean signal under `shortest`, which must be
     at least 16 `FADE`, gives zeros.
     """
@@ -81,11 +81,15 @@ def delay_evidence(
     starts, lanes = np.empty(LANES, np.int64), np.empty(LANES, np.int64)
     floors, work = aligned_floats(POINT), aligned_floats(size * POINT)
     x, y = aligned_floats(size * LANES), aligned_floats(size * LANES)
-    evidence = np.empty((len(cleans), 2 * reach + 1), np.float32)
+    sizes = np.empty(len(cleans), np.int64)
+    for row in range(len(cleans)):
+        sizes[row] = 2 * reach + 1
+    evidence, block = new_arrays(sizes, FLOATS, 0)
     for row in range(len(cleans)):
         clean, degraded = floats_at(cleans, row), floats_at(degradeds, row)
+        curve, mean = floats_at(evidence, row), 1e-30
         if clean.size < shortest:
-            fill_zeros(evidence[row], 0, evidence.shape[1])
+            fill_zeros(curve, 0, curve.size)
             continue
         length = min(size - 2 * margin, clean.size // LANES)
         _find_loud_excerpts(clean, length, starts)
@@ -108,11 +112,10 @@ def delay_evidence(
             store_point(work, k * POINT, _whitened_product(x_low, y_low, floors))
             store_point(work, (size // 2 - k) * POINT, _whitened_product(x_high, y_high, floors))
         transform(work, 0, inverse)
-        curve, mean = evidence[row], 1e-30
         for i in range(curve.size):
             real, imaginary = load_point(work, item(inverse.slots, i + margin - reach))
             curve[i] = math.sqrt(total(real) * total(real) + total(imaginary) * total(imaginary))
             mean += curve[i] * (1.0 / curve.size)
         for i in range(curve.size):
             curve[i] *= np.float32(1.0 / mean)
-    return evidence
+    return evidence, block

@@ -54,8 +54,9 @@ Span = tuple[int, int, int, int]
 WHOLE = 2**62
 #: New signals, the block that holds them, and the (signals, 2) extents of their sources.
 Copies = tuple[Table, Floats, Doubles]
-#: What `level` finds: a signal that varies, a constant, or one that holds NaN or infinity.
-VARYING, SILENT, NOT_FINITE = range(3)
+#: What `level` finds: a signal that varies, a constant, one that holds NaN or infinity, or one
+#: whose peak is not safe. Samples past float32's range can also give the second or the third.
+VARYING, SILENT, NOT_FINITE, EXTREME = range(4)
 
 
 @inline
@@ -147,9 +148,9 @@ def resampled_arrays(signals: Table, span: Span, group: int) -> NewArrays:
 
 
 @kernel
-def copy_signals(signals: Table, keep: bool) -> Copies:
-    """The signals as floats or, without `keep`, only their extents."""
-    copies, block = resampled_arrays(signals, (0, WHOLE if keep else 0, 1, 1), _SCAN_BLOCK)
+def copy_signals(signals: Table, span: Span, _: None) -> Copies:
+    """Resampling that keeps the rate: whole signals as floats or, for an empty span, their extents."""
+    (copies, block), keep = resampled_arrays(signals, span, _SCAN_BLOCK), span[1] > 0
     extents = np.empty((len(signals), 2))
     for row in range(len(signals)):
         samples, extent = samples_at(signals, row), (np.inf, -np.inf)
@@ -162,23 +163,21 @@ def copy_signals(signals: Table, keep: bool) -> Copies:
 
 
 @kernel
-def level(copies: Table, extents: Doubles) -> tuple[Indices, Indices, Indices]:
+def level(copies: Table, extents: Doubles) -> tuple[Indices, Indices]:
     """Scale each copy by a power of two, if need be, to a peak between 1/256 and 16.
 
-    Returns each signal's state, the exponent that would undo its scaling, and the signals whose
-    peak is not a safe one, so that their copy and their state may be wrong.
+    Returns each signal's state, and the exponent that would undo its scaling.
     """
     states, exponents = np.empty(len(copies), np.int64), np.empty(len(copies), np.int64)
-    unsafe, count = np.empty(len(copies), np.int64), 0
     for row in range(len(copies)):
         low, high = extents[row, 0], extents[row, 1]
         states[row] = NOT_FINITE if high != high else SILENT if low >= high else VARYING
         peak, exponents[row] = max(high, -low), 0
-        unsafe[count] = row
-        count += not SAFE_PEAKS[0] < peak < SAFE_PEAKS[1]
+        if states[row] == VARYING and not SAFE_PEAKS[0] < peak < SAFE_PEAKS[1]:
+            states[row] = EXTREME
         if 0 < peak < np.inf and not 2.0**-8 <= peak <= 2.0**4:
             exponents[row] = max(math.frexp(peak)[1], -126)
             copy, gain = floats_at(copies, row), np.float32(math.ldexp(1.0, -exponents[row]))
             for i in range(copy.size):
                 copy[i] *= gain
-    return states, exponents, unsafe[:count]
+    return states, exponents

@@ -93,3 +93,26 @@ def unowned_array(context: Any, builder: Any, kind: Any, address: Any, shape: li
 def call_function(builder: Any, name: str, kind: Any, operands: Any) -> Any:
     """Call one of LLVM's own functions."""
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def native_address(dispatcher: Any, types: tuple[Any, ...]) -> tuple[int, Any]:
+    """Where the code for these compiled argument types starts, and its signature."""
+    result = dispatcher.overloads[types]
+    with global_compiler_lock:
+        return result.library.get_pointer_to_function(
+            result.fndesc.llvm_func_name
+        ), result.signature
+
+
+def call_address(
+    context: Any, builder: Any, address: Any, fits: Any, signature: Any, values: Any
+) -> Any:
+    """For an intrinsic: call the code at a `native_address` if it `fits`, and pass on its errors."""
+    convention, types = context.call_conv, (signature.return_type, signature.args)
+    with cgutils.if_unlikely(builder, builder.not_(fits)):
+        convention.return_user_exc(builder, TypeError, ("a linked kernel has other types",))
+    function = builder.inttoptr(address, convention.get_function_type(*types).as_pointer())
+    status, result = convention.call_function(builder, function, *types, values)
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return result

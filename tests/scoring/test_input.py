@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 import fastsimi
-from fastsimi.metrics import stoi
+from fastsimi.scoring import framing
 from tests.speech import synthetic_pair
 
 FS = 16000
@@ -141,9 +141,9 @@ def test_every_form_of_batch():
 
 @pytest.mark.parametrize("missing", [0, 200])
 def test_one_clean_signal_is_analysed_once(monkeypatch, missing):
-    calls, analyse = [], stoi._clean_envelopes
-    monkeypatch.setattr(stoi, "_clean_envelopes", lambda x: calls.append(x) or analyse(x))
-    fastsimi.score(X, [Y[: len(Y) - missing]] * 200, FS, threads=3)
+    calls, analyse = [], framing._clean_envelopes
+    monkeypatch.setattr(framing, "_clean_envelopes", lambda *x: calls.append(x) or analyse(*x))
+    fastsimi.score(X, [Y[: len(Y) - missing]] * 200, FS, "stoi", threads=3)
     assert len(calls) == 1
 
 

@@ -12,7 +12,7 @@ from ...kernels.dsp.resampling.direct import BUNDLE
 from ...kernels.dsp.resampling.knots import Interpolator, interpolate
 from ...kernels.dsp.resampling.polyphase import STRETCHES, Resampler, RowSlots, resample
 from ...kernels.dsp.resampling.spectral import BINS
-from ...kernels.dsp.samples import WHOLE, Copies, Span
+from ...kernels.dsp.samples import WHOLE, Copies, Span, copy_signals
 from ...kernels.runtime.arrays import Doubles
 from ...kernels.runtime.ragged import Ragged, Table
 from ...kernels.runtime.vector import LANES
@@ -34,7 +34,7 @@ class Resampling(NamedTuple):
     """One change of rate. It works in groups, whose bits do not depend on where a call begins."""
 
     kernel: Callable[[Table, Span, Any], Copies]
-    tables: Resampler | Interpolator
+    tables: Resampler | Interpolator | None
     #: The samples in a group, and the inputs that it may read past its end.
     inputs: int
     outputs: int
@@ -42,16 +42,21 @@ class Resampling(NamedTuple):
     #: Of outputs to inputs.
     ratio: tuple[int, int]
 
+    def span(self, first: int = 0, most: int = WHOLE) -> Span:
+        return first, most, *self.ratio
+
     def __call__(
         self, signals: Ragged, first: int = 0, most: int = WHOLE
     ) -> tuple[Ragged, Doubles]:
         """Up to `most` outputs from the instant of input `first`, and the inputs' extents."""
-        table, block, extents = self.kernel(signals.table, (first, most, *self.ratio), self.tables)
+        table, block, extents = self.kernel(signals.table, self.span(first, most), self.tables)
         return Ragged(table, block), extents
 
 
 @functools.lru_cache(maxsize=16)
 def plan_resampling(fs: int, rate: int) -> Resampling:
+    if fs == rate:
+        return Resampling(copy_signals, None, 1, 1, 0, (1, 1))
     lowpass = Lowpass(fs, rate)
     phases = math.lcm(lowpass.up, BUNDLE)
     cycle = phases * lowpass.down // lowpass.up

@@ -12,7 +12,7 @@ from ...kernels.models.unit_inputs import STEP
 from ...kernels.runtime.arrays import Floats, Indices
 from ...metrics import stoi
 from ...scoring.recordings import chunk_of_one
-from ...signals.frames import BANDS, HOP, RATE, active_frames
+from ...signals.frames import BANDS, HOP, RATE
 from ...signals.signal import Signal
 from ...stimuli.waveform import rms
 from ..common.features import analyse
@@ -73,12 +73,12 @@ def example_of(clean: Floats | None, degraded: Floats, inventory: Inventory) -> 
     spoken, score = np.zeros_like(envelopes), np.nan
     if clean is not None:
         speech = Signal(clean, RATE)
-        bands = stoi.envelopes(pair := chunk_of_one(heard, speech))
+        bands = stoi.FRAMING.envelopes(pair := chunk_of_one(heard, speech))
         scores = stoi.stoi_of_envelopes(*bands)
         pair.without(*scores.failures)
         pair.results.raise_failure()
         x, y = (side[0].reshape(BANDS, -1) for side in bands)
-        kept = pair.clean.derived(active_frames, stoi.DYNAMIC_RANGE_DB)[0][: x.shape[1]] // HOP
+        kept = stoi.FRAMING.active(pair.clean)[0][: x.shape[1]] // HOP
         active[:, kept], correlations[:, kept] = 1, centred_correlations(x, y)
         spoken, score = analyse(speech).envelopes, float(np.asarray(scores.values)[0])
     activity = _per_step(active)[0]

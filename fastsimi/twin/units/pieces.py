@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.dsp.samples import VARYING
+from ...kernels.dsp.samples import SILENT
 from ...kernels.metrics.stoi import SEGMENT
 from ...kernels.models.units import AUDIBLE, ESTIMATE, SPEECH, WEIGHT, UnitTables, judge_pieces
 from ...kernels.runtime.arrays import Doubles, Indices
@@ -59,7 +59,7 @@ def pooled_scores(model: UnitTables, signals: Signals, metrics: Sequence[str]) -
         pieces = Signals(samples, RATE)
         pieces.at(RATE)
         states, _, extents = pieces.levels
-        varying = (states == VARYING).nonzero()[0]
+        varying = (states != SILENT).nonzero()[0]
         rows = group.start + varying
         peaks[rows] = (extents[:, 1] - extents[:, 0])[varying]
         found[rows], judged = _judge(model, pieces.at(RATE).take(varying), metrics)
