@@ -12,8 +12,7 @@ from ..kernels.dsp.alignment import (
     not_plainly_aligned,
     waveform_lags,
 )
-from ..kernels.dsp.delay import delay_evidence
-from ..kernels.dsp.fft import plan_fft
+from ..kernels.dsp.delay import delay_evidence, plan_inverse
 from ..kernels.dsp.one_pass import EvidencePlan
 from ..kernels.dsp.spectra import plan_real_fft
 from ..kernels.runtime.arrays import Doubles, Indices
@@ -55,7 +54,7 @@ def find_delays(overlaps: tuple[Signals, Signals], wholes: tuple[Signals, Signal
 @functools.cache
 def evidence_plan(lags: tuple[int, int]) -> EvidencePlan:
     reach, size = lags
-    return reach, plan_real_fft(np.ones(size), size), plan_fft(size), _SHORTEST // 2
+    return reach, plan_real_fft(np.ones(size), size), plan_inverse(size), _SHORTEST // 2
 
 
 def evidence_of(clean: Ragged, degraded: Ragged, lags: tuple[int, int]) -> Ragged:

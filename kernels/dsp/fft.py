@@ -1,4 +1,4 @@
-"""Eight complex FFTs at once, one in each lane.
+"""Complex FFTs, one in each lane of a full vector.
 
 A complex point is `POINT` floats: a vector of real parts, then a vector of imaginary parts.
 """
@@ -11,9 +11,15 @@ import numpy as np
 from ..runtime.arrays import Doubles, Floats, Indices
 from ..runtime.jit import inline, routine
 from ..runtime.prefetch import Prefetcher, advance
-from ..runtime.vector import LANES, Vector, broadcast, load, store
+from ..runtime.vector import (
+    FULL,
+    Vector,
+    item,
+    load_full,
+    store,
+)
 
-POINT = 2 * LANES
+POINT = 2 * FULL
 _PART = 256 * POINT
 _ROOT_HALF = 0.5**0.5
 
@@ -44,19 +50,19 @@ def plan_fft(size: int) -> Fft:
 
 @inline
 def load_point(data: Floats, at: int) -> Complex:
-    return load(data, at), load(data, at + LANES)
+    return load_full(data, at), load_full(data, at + FULL)
 
 
 @inline
 def store_point(data: Floats, at: int, point: Complex) -> None:
     store(data, at, point[0])
-    store(data, at + LANES, point[1])
+    store(data, at + FULL, point[1])
 
 
 @inline
 def rotate(point: Complex, table: Floats, at: int) -> Complex:
     """Multiply by the complex number at `table[at]`."""
-    real, imaginary = broadcast(table, at), broadcast(table, at + 1)
+    real, imaginary = item(table, at), item(table, at + 1)
     return point[0] * real - point[1] * imaginary, point[0] * imaginary + point[1] * real
 
 

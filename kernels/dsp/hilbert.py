@@ -11,8 +11,8 @@ from ..runtime.arrays import Floats
 from ..runtime.buffers import aligned_floats
 from ..runtime.jit import kernel, routine, subkernel
 from ..runtime.ragged import FLOATS, SIZE, NewArrays, Table, floats_at, new_arrays
-from ..runtime.tiles import gather_tile, load_tile, store_tile
-from ..runtime.vector import LANES, item, transpose
+from ..runtime.tiles import gather_tile, load_runs, store_runs, store_tile
+from ..runtime.vector import FULL, LANES, item
 from .fft import POINT, Fft, load_point, plan_fft, rotate, store_point, transform
 
 
@@ -49,7 +49,7 @@ def _read_around(signal: Floats, first: int, out: Floats) -> None:
 
 @kernel
 def shift_phases(signals: Table, lead: int, plan: Shifter) -> NewArrays:
-    """Each repeating signal, filtered in sixteen stretches at a time."""
+    """Each repeating signal, filtered in a real and an imaginary stretch for each lane."""
     sizes, group = np.empty(len(signals), np.int64), POINT * (plan.fft.slots.size - 2 * plan.reach)
     for row in range(len(signals)):
         sizes[row] = (lead + signals[row, SIZE] + group - 1) // group * group
@@ -68,8 +68,8 @@ def _shift_phase(signal: Floats, lead: int, plan: Shifter, out: Floats) -> None:
     for at in range(0, out.size, POINT * step):
         _read_around(signal, at - lead - plan.reach, staged)
         for row in range(0, size, LANES):
-            for half in (0, LANES):
-                tile = transpose(load_tile(staged, half * step + row, step))
+            for half in (0, FULL):
+                tile = load_runs(staged, half * step + row, step)
                 store_tile(spectrum, row * POINT + half, POINT, tile)
         transform(spectrum, 0, plan.fft)
         for k in range(size):
@@ -78,9 +78,9 @@ def _shift_phase(signal: Floats, lead: int, plan: Shifter, out: Floats) -> None:
             store_point(rows, (-k & (size - 1)) * POINT, point)
         transform(rows, 0, plan.fft)
         for row in range(0, step, LANES):
-            for half in (0, LANES):
-                tile = transpose(gather_tile(rows, half, slots, plan.reach + row))
-                store_tile(out, at + half * step + row, step, tile)
+            for half in (0, FULL):
+                tile = gather_tile(rows, half, slots, plan.reach + row)
+                store_runs(out, at + half * step + row, step, tile)
 
 
 @kernel

@@ -14,7 +14,7 @@ from ..runtime.buffers import CACHE_LINE, aligned_floats
 from ..runtime.jit import kernel, routine
 from ..runtime.links import Link, caller
 from ..runtime.ragged import ADDRESS, INDICES, SIZE, TYPE, Table
-from .fft import Fft
+from .delay import Inverse
 from .samples import Span
 from .spectra import Bands, RealFft
 
@@ -42,7 +42,7 @@ class Links(NamedTuple):
 #: degraded signals' own active frames are wanted.
 FramingPlan = tuple[RealFft, Bands, bool, float, bool]
 #: The last arguments of `delay_evidence`.
-EvidencePlan = tuple[int, RealFft, Fft, int]
+EvidencePlan = tuple[int, RealFft, Inverse, int]
 
 
 @routine

@@ -23,20 +23,20 @@ from ..runtime.ragged import (
     new_arrays,
 )
 from ..runtime.vector import (
-    LANES,
+    FULL,
     Vector,
     broadcast,
     greatest,
-    load,
+    load_full,
     maximum,
     minimum,
     narrow,
-    splat,
+    splat_full,
     store,
     total,
 )
 
-_STEP = 4 * LANES
+_STEP = 4 * FULL
 _SCAN_BLOCK = 4096
 #: Between these peaks, nothing that a resampler computes overflows or is lost.
 SAFE_PEAKS = 2.0**-80, 2.0**80
@@ -78,7 +78,7 @@ def join_extents(a: Extent, b: Extent) -> Extent:
 
 @inline
 def no_samples() -> _Seen:
-    return splat(np.inf), splat(-np.inf), splat(0.0)
+    return splat_full(np.inf), splat_full(-np.inf), splat_full(0.0)
 
 
 @inline
@@ -101,15 +101,15 @@ def _convert(source: NDArray[Any], start: int, stop: int, out: Floats, shift: in
     seen = no_samples()
     tail = stop - (stop - start) % _STEP
     for i in range(start, tail, _STEP):
-        a, b = narrow(load(source, i)), narrow(load(source, i + LANES))
-        c, d = narrow(load(source, i + 2 * LANES)), narrow(load(source, i + 3 * LANES))
+        a, b = narrow(load_full(source, i)), narrow(load_full(source, i + FULL))
+        c, d = narrow(load_full(source, i + 2 * FULL)), narrow(load_full(source, i + 3 * FULL))
         store(out, i + shift, a)
-        store(out, i + shift + LANES, b)
-        store(out, i + shift + 2 * LANES, c)
-        store(out, i + shift + 3 * LANES, d)
+        store(out, i + shift + FULL, b)
+        store(out, i + shift + 2 * FULL, c)
+        store(out, i + shift + 3 * FULL, d)
         seen = include(seen, a, b, c, d)
     for i in range(tail, stop):
-        a = narrow(broadcast(source, i))
+        a = splat_full(greatest(narrow(broadcast(source, i))))
         out[i + shift] = greatest(a)
         seen = include(seen, a, a, a, a)
     return extent_of(seen)

@@ -1,4 +1,4 @@
-"""Short-time spectra of eight frames at once, and their pooling into bands."""
+"""Short-time spectra, with a frame in each lane, and their pooling into bands."""
 
 from typing import NamedTuple
 
@@ -17,8 +17,16 @@ from ..runtime.ragged import (
     matrix_at,
     new_arrays,
 )
-from ..runtime.tiles import gather_tile
-from ..runtime.vector import LANES, broadcast, item, load, splat, sqrt, store, transpose
+from ..runtime.tiles import gather_runs
+from ..runtime.vector import (
+    FULL,
+    LANES,
+    item,
+    load_full,
+    splat_full,
+    sqrt,
+    store,
+)
 from .fft import (
     POINT,
     Complex,
@@ -83,21 +91,21 @@ def plan_bands(weights: Doubles) -> Bands:
 
 @routine
 def transform_frames(signal: Floats, starts: Indices, plan: RealFft, work: Floats) -> None:
-    """Transform the frames at eight `starts` into `work`, for `bin_pair` to read.
+    """Transform the frames at `FULL` `starts` into `work`, for `bin_pair` to read.
 
     `work` holds `POINT` floats for each point of `plan.half`.
     """
     window = plan.window
     for time in range(0, window.size, LANES):
-        tile = transpose(gather_tile(signal, time, starts, 0))
+        tile = gather_runs(signal, time, starts)
         for i in range(LANES):
-            store(work, (time + i) * LANES, tile[i] * broadcast(window, time + i))
+            store(work, (time + i) * FULL, tile[i] * item(window, time + i))
     points = plan.half.slots.size
     if window.size <= points:
-        fill_zeros(work, window.size * LANES, points * LANES)
+        fill_zeros(work, window.size * FULL, points * FULL)
         transform_padded(work, plan.half)
     else:
-        fill_zeros(work, window.size * LANES, points * POINT)
+        fill_zeros(work, window.size * FULL, points * POINT)
         transform(work, 0, plan.half)
 
 
@@ -117,29 +125,29 @@ def pool(powers: Floats, bands: Bands, out: Floats) -> None:
     """Sum a vector per bin into a vector per band. Three finite vectors must pad the bins."""
     weights = bands.weights
     for band in range(bands.first_bins.size):
-        at = item(bands.first_bins, band) * LANES
-        a = b = c = d = splat(0.0)
+        at = item(bands.first_bins, band) * FULL
+        a = b = c = d = splat_full(0.0)
         for i in range(item(bands.bounds, band), item(bands.bounds, band + 1), _POOL_STEP):
-            a += load(powers, at) * broadcast(weights, i)
-            b += load(powers, at + LANES) * broadcast(weights, i + 1)
-            c += load(powers, at + 2 * LANES) * broadcast(weights, i + 2)
-            d += load(powers, at + 3 * LANES) * broadcast(weights, i + 3)
-            at += _POOL_STEP * LANES
-        store(out, band * LANES, (a + b) + (c + d))
+            a += load_full(powers, at) * item(weights, i)
+            b += load_full(powers, at + FULL) * item(weights, i + 1)
+            c += load_full(powers, at + 2 * FULL) * item(weights, i + 2)
+            d += load_full(powers, at + 3 * FULL) * item(weights, i + 3)
+            at += _POOL_STEP * FULL
+        store(out, band * FULL, (a + b) + (c + d))
 
 
 @routine
 def _overlap_add(signal: Floats, starts: Indices, first: int, window: Floats, out: Floats) -> None:
     """Fill `out`, from hop `first` on, with the windowed frames at `starts` laid end over end."""
     hop = window.size // 2
-    for i in range(LANES + 1):
+    for i in range(FULL + 1):
         frame = min(first + i, starts.size - 1)
         rising, falling = item(starts, frame), item(starts, max(frame - 1, 0)) + hop
         # The plan's window is halved, and nothing precedes the first frame.
         falling_gain = 2.0 if frame else 0.0
-        for time in range(0, hop, LANES):
-            head = load(signal, rising + time) * load(window, time)
-            tail = load(signal, falling + time) * load(window, hop + time)
+        for time in range(0, hop, FULL):
+            head = load_full(signal, rising + time) * load_full(window, time)
+            tail = load_full(signal, falling + time) * load_full(window, hop + time)
             store(out, i * hop + time, head * 2.0 + tail * falling_gain)
 
 
@@ -148,15 +156,15 @@ def _transform_rejoined(
     signal: Floats, starts: Indices, first: int, plan: RealFft, scratch: Scratch
 ) -> None:
     hop, lanes = plan.window.size // 2, scratch.lanes
-    span = (LANES + 1) * hop
-    if 0 < first < starts.size - LANES and starts[first + LANES] - starts[first - 1] == span:
+    span = (FULL + 1) * hop
+    if 0 < first < starts.size - FULL and starts[first + FULL] - starts[first - 1] == span:
         # Where no frame was dropped, overlap-adding only changes the window.
-        for lane in range(LANES):
+        for lane in range(FULL):
             lanes[lane] = starts[first + lane]
         unbroken = RealFft(scratch.unbroken_window, plan.half, plan.twiddles)
         transform_frames(signal, lanes, unbroken, scratch.work)
     else:
-        for lane in range(LANES):
+        for lane in range(FULL):
             lanes[lane] = lane * hop
         _overlap_add(signal, starts, first, plan.window, scratch.joined)
         transform_frames(scratch.joined, lanes, plan, scratch.work)
@@ -167,21 +175,21 @@ def _power_spectra(work: Floats, plan: RealFft, powers: Floats) -> None:
     points = plan.half.slots.size
     for k in range(points // 2 + 1):
         (low_r, low_i), (high_r, high_i) = bin_pair(work, plan, k)
-        store(powers, k * LANES, low_r * low_r + low_i * low_i)
-        store(powers, (points - k) * LANES, high_r * high_r + high_i * high_i)
+        store(powers, k * FULL, low_r * low_r + low_i * low_i)
+        store(powers, (points - k) * FULL, high_r * high_r + high_i * high_i)
 
 
 @routine
 def _store_amplitudes(pooled: Floats, out: Floats, first: int) -> None:
     bands, count = out.shape
     for band in range(bands):
-        amplitudes = sqrt(load(pooled, band * LANES))
-        if first + LANES <= count:
+        amplitudes = sqrt(load_full(pooled, band * FULL))
+        if first + FULL <= count:
             store(out, band * count + first, amplitudes)
         else:
-            store(pooled, band * LANES, amplitudes)
+            store(pooled, band * FULL, amplitudes)
             for lane in range(count - first):
-                out[band, first + lane] = pooled[band * LANES + lane]
+                out[band, first + lane] = pooled[band * FULL + lane]
 
 
 @subkernel
@@ -191,15 +199,15 @@ def new_scratch(plan: RealFft, bands: Bands) -> Scratch:
     hop = window.size // 2
     scratch = Scratch(
         aligned_floats(points * POINT),
-        aligned_floats((points + _POOL_STEP) * LANES),
-        aligned_floats(bands.first_bins.size * LANES),
-        np.empty(LANES, np.int64),
-        aligned_floats((LANES + 1) * hop),
+        aligned_floats((points + _POOL_STEP) * FULL),
+        aligned_floats(bands.first_bins.size * FULL),
+        np.empty(FULL, np.int64),
+        aligned_floats((FULL + 1) * hop),
         aligned_floats(window.size),
     )
-    fill_zeros(scratch.powers, points * LANES, scratch.powers.size)
-    for time in range(0, hop, LANES):
-        head, tail = load(window, time), load(window, hop + time)
+    fill_zeros(scratch.powers, points * FULL, scratch.powers.size)
+    for time in range(0, hop - FULL + 1, FULL):
+        head, tail = load_full(window, time), load_full(window, hop + time)
         store(scratch.unbroken_window, time, head * (head + tail) * 2.0)
         store(scratch.unbroken_window, hop + time, tail * (head + tail) * 2.0)
     return scratch
@@ -221,11 +229,11 @@ def fill_envelopes(
     is how STOI removes silence, and it gives one frame fewer.
     """
     count = out.shape[1]
-    for first in range(0, count, LANES):
+    for first in range(0, count, FULL):
         if rejoin:
             _transform_rejoined(signal, starts, first, plan, scratch)
         else:
-            for lane in range(LANES):
+            for lane in range(FULL):
                 scratch.lanes[lane] = starts[min(first + lane, count - 1)]
             transform_frames(signal, scratch.lanes, plan, scratch.work)
         _power_spectra(scratch.work, plan, scratch.powers)

@@ -13,14 +13,13 @@ from ..runtime.elementary import log
 from ..runtime.jit import inline, kernel, routine, subkernel
 from ..runtime.ragged import DOUBLES, SIZE, NewArrays, Table, doubles_at, floats_at, new_arrays
 from ..runtime.vector import (
-    LANES,
+    FULL,
     Vector,
-    broadcast,
     item,
-    load,
+    load_full,
     maximum,
     minimum,
-    splat,
+    splat_full,
     sqrt,
     store,
     total,
@@ -53,10 +52,10 @@ class CsiiPlan(NamedTuple):
 
 @inline
 def _energy(signal: Floats, start: int, stop: int) -> float:
-    sums = widen(splat(0.0))
-    tail = stop - (stop - start) % LANES
-    for at in range(start, tail, LANES):
-        samples = widen(load(signal, at))
+    sums = widen(splat_full(0.0))
+    tail = stop - (stop - start) % FULL
+    for at in range(start, tail, FULL):
+        samples = widen(load_full(signal, at))
         sums += samples * samples
     energy = total(sums)
     for at in range(tail, stop):
@@ -97,11 +96,11 @@ def _power(point: Complex, scale: Vector) -> Vector:
 
 @inline
 def _add_bin(x: Complex, y: Complex, sums: Floats, k: int) -> None:
-    (xr, xi), (yr, yi), at = x, y, k * _PRODUCTS * LANES
-    store(sums, at, (load(sums, at) + xr * yr) + xi * yi)
-    store(sums, at + LANES, (load(sums, at + LANES) + xi * yr) - xr * yi)
-    store(sums, at + 2 * LANES, (load(sums, at + 2 * LANES) + xr * xr) + xi * xi)
-    store(sums, at + 3 * LANES, (load(sums, at + 3 * LANES) + yr * yr) + yi * yi)
+    (xr, xi), (yr, yi), at = x, y, k * _PRODUCTS * FULL
+    store(sums, at, (load_full(sums, at) + xr * yr) + xi * yi)
+    store(sums, at + FULL, (load_full(sums, at + FULL) + xi * yr) - xr * yi)
+    store(sums, at + 2 * FULL, (load_full(sums, at + 2 * FULL) + xr * xr) + xi * xi)
+    store(sums, at + 3 * FULL, (load_full(sums, at + 3 * FULL) + yr * yr) + yi * yi)
 
 
 @routine
@@ -113,10 +112,10 @@ def _add_products(
     for k in range(min(plan.bins, points // 2 + 1)):
         (x_low, x_high), (y_low, y_high) = bin_pair(x, plan.fft, k), bin_pair(y, plan.fft, k)
         _add_bin(x_low, y_low, sums, k)
-        store(powers, k * LANES, _power(y_low, scale))
+        store(powers, k * FULL, _power(y_low, scale))
         if k < points - k < plan.bins:
             _add_bin(x_high, y_high, sums, points - k)
-            store(powers, (points - k) * LANES, _power(y_high, scale))
+            store(powers, (points - k) * FULL, _power(y_high, scale))
 
 
 @routine
@@ -124,24 +123,24 @@ def _store_powers(work: Floats, plan: CsiiPlan, scale: Vector, powers: Floats) -
     points = plan.fft.half.slots.size
     for k in range(min(plan.bins, points // 2 + 1)):
         low, high = bin_pair(work, plan.fft, k)
-        store(powers, k * LANES, _power(low, scale))
+        store(powers, k * FULL, _power(low, scale))
         if k < points - k < plan.bins:
-            store(powers, (points - k) * LANES, _power(high, scale))
+            store(powers, (points - k) * FULL, _power(high, scale))
 
 
 @routine
 def _select(
     frames: Indices, first: int, hop: int, energies: Doubles, starts: Indices, lanes: Floats
 ) -> None:
-    """Eight frames' starts; and in `lanes`, which of them exist, then a gain that levels each.
+    """A start for each lane; and in `lanes`, which of them exist, then a gain that levels each.
 
     An index does not depend on its frame's level, and levelled powers cannot underflow.
     """
-    for lane in range(LANES):
+    for lane in range(FULL):
         frame = frames[min(first + lane, frames.size - 1)]
         starts[lane] = frame * hop
         lanes[lane] = first + lane < frames.size
-        lanes[LANES + lane] = 1.0 / math.sqrt(energies[frame]) if energies[frame] else 0.0
+        lanes[FULL + lane] = 1.0 / math.sqrt(energies[frame]) if energies[frame] else 0.0
 
 
 @routine
@@ -161,15 +160,15 @@ def _split_weights(totals: Doubles, bands: Bands, coherence: Floats, out: Floats
 @inline
 def _transmission_index(powers: Floats, bands: Bands, weights: Floats, band: int) -> Vector:
     """One band's ratio of coherent to other power, from -15 to 15 dB, mapped onto 0 to 1."""
-    at, rest = item(bands.first_bins, band) * LANES, bands.weights.size
-    signal = more_signal = distortion = more_distortion = splat(0.0)
+    at, rest = item(bands.first_bins, band) * FULL, bands.weights.size
+    signal = more_signal = distortion = more_distortion = splat_full(0.0)
     for i in range(item(bands.bounds, band), item(bands.bounds, band + 1), 2):
-        even, odd = load(powers, at), load(powers, at + LANES)
-        signal += even * broadcast(weights, i)
-        more_signal += odd * broadcast(weights, i + 1)
-        distortion += even * broadcast(weights, rest + i)
-        more_distortion += odd * broadcast(weights, rest + i + 1)
-        at += 2 * LANES
+        even, odd = load_full(powers, at), load_full(powers, at + FULL)
+        signal += even * item(weights, i)
+        more_signal += odd * item(weights, i + 1)
+        distortion += even * item(weights, rest + i)
+        more_distortion += odd * item(weights, rest + i + 1)
+        at += 2 * FULL
     ratio = (signal + more_signal) / (distortion + more_distortion)
     ratio = minimum(maximum(ratio, 0.01), 100.0)  # 0 / 0 takes the lower limit.
     return minimum(maximum(log(ratio) * _PER_NEPER + 0.5, 0.0), 1.0)
@@ -181,55 +180,55 @@ def _indices(
 ) -> tuple[float, float]:
     """The mean index of `frames`, with bands weighted by importance and, if `bif`, by amplitude."""
     points, bands = plan.fft.half.slots.size, plan.importance.size
-    groups, row = (frames.size + LANES - 1) // LANES, (plan.bins + _PADDING) * LANES
+    groups, row = (frames.size + FULL - 1) // FULL, (plan.bins + _PADDING) * FULL
     kept = min(groups, max(plan.kept_powers, len(degraded)) // row)
     powers = aligned_floats((kept + 1) * row).reshape(kept + 1, row)
     x, y = aligned_floats(points * POINT), aligned_floats(points * POINT)
-    powers[:, plan.bins * LANES :] = 0.0
-    amplitudes = np.ones((groups if bif else 1, bands * LANES), np.float32)
-    sums = aligned_floats(plan.bins * _PRODUCTS * LANES)
+    powers[:, plan.bins * FULL :] = 0.0
+    amplitudes = np.ones((groups if bif else 1, bands * FULL), np.float32)
+    sums = aligned_floats(plan.bins * _PRODUCTS * FULL)
     sums[:] = 0.0
     totals = np.zeros((plan.bins, _PRODUCTS))
-    starts, lanes = np.empty(LANES, np.int64), np.empty(2 * LANES, np.float32)
+    starts, lanes = np.empty(FULL, np.int64), np.empty(2 * FULL, np.float32)
 
     for group in range(groups):
-        _select(frames, group * LANES, plan.hop, energies, starts, lanes)
+        _select(frames, group * FULL, plan.hop, energies, starts, lanes)
         power = powers[min(group, kept)]
         transform_frames(clean, starts, plan.fft, x)
         if bif:
-            _store_powers(x, plan, splat(1.0), power)
-            for at in range(0, row, LANES):
-                store(power, at, sqrt(load(power, at)))
+            _store_powers(x, plan, splat_full(1.0), power)
+            for at in range(0, row, FULL):
+                store(power, at, sqrt(load_full(power, at)))
             pool(power, plan.bands, amplitudes[group])
         transform_frames(degraded, starts, plan.fft, y)
-        if not lanes[LANES - 1]:
-            for at in range(0, x.size, LANES):
-                store(x, at, load(x, at) * load(lanes, 0))
-                store(y, at, load(y, at) * load(lanes, 0))
-        _add_products(x, y, plan, load(lanes, LANES), sums, power)
+        if not lanes[FULL - 1]:
+            for at in range(0, x.size, FULL):
+                store(x, at, load_full(x, at) * load_full(lanes, 0))
+                store(y, at, load_full(y, at) * load_full(lanes, 0))
+        _add_products(x, y, plan, load_full(lanes, FULL), sums, power)
         if (groups - 1 - group) % _FLOAT_TERMS == 0:
             for i in range(totals.size):
-                totals.flat[i] += total(load(sums, i * LANES))
-                store(sums, i * LANES, splat(0.0))
+                totals.flat[i] += total(load_full(sums, i * FULL))
+                store(sums, i * FULL, splat_full(0.0))
 
     weights = np.empty((2, plan.bands.weights.size), np.float32)
     _split_weights(totals, plan.bands, np.zeros(plan.bins + _PADDING, np.float32), weights)
     by_importance = by_amplitude = 0.0
     for group in range(groups):
-        _select(frames, group * LANES, plan.hop, energies, starts, lanes)
+        _select(frames, group * FULL, plan.hop, energies, starts, lanes)
         power, amplitude = powers[min(group, kept)], amplitudes[group if bif else 0]
         if group >= kept:
             transform_frames(degraded, starts, plan.fft, y)
-            _store_powers(y, plan, load(lanes, LANES), power)
-        fixed = fixed_weight = varying = varying_weight = splat(0.0)
+            _store_powers(y, plan, load_full(lanes, FULL), power)
+        fixed = fixed_weight = varying = varying_weight = splat_full(0.0)
         for band in range(bands):
             index = _transmission_index(power, plan.bands, weights, band)
-            fixed += index * broadcast(plan.importance, band)
-            fixed_weight += broadcast(plan.importance, band)
-            varying += index * load(amplitude, band * LANES)
-            varying_weight += load(amplitude, band * LANES)
-        by_importance += total(widen(fixed / fixed_weight * load(lanes, 0)))
-        by_amplitude += total(widen(varying / varying_weight * load(lanes, 0)))
+            fixed += index * item(plan.importance, band)
+            fixed_weight += item(plan.importance, band)
+            varying += index * load_full(amplitude, band * FULL)
+            varying_weight += load_full(amplitude, band * FULL)
+        by_importance += total(widen(fixed / fixed_weight * load_full(lanes, 0)))
+        by_amplitude += total(widen(varying / varying_weight * load_full(lanes, 0)))
     return by_importance / frames.size, by_amplitude / frames.size
 
 

@@ -16,11 +16,11 @@ from ..runtime.vector import (
     LANES,
     Vector,
     item,
-    join,
     load,
-    load_wide,
+    load_full,
     maximum,
     splat,
+    splat_full,
     store,
     where_greater,
 )
@@ -60,33 +60,41 @@ def _add_term(
 def _add_rows(out: Floats, at: int, sums: tuple[Vector, ...]) -> None:
     for row in sums:
         if at < out.size:
-            store(out, at, load_wide(out, at) + row)
+            store(out, at, load_full(out, at) + row)
         at += out.shape[1]
+
+
+@inline
+def _start(column: int, depth: int) -> int:
+    """Where a column's first weight lies in the strips."""
+    return (column & -COLUMNS) * depth + (column & (COLUMNS - 1))
 
 
 @routine
 def _multiply(left: Floats, row_step: int, step: int, strips: Floats, out: Floats) -> None:
     """Add `left @ strips` to `out`, with `left` read by its two steps."""
     (rows, width), depth = out.shape, strips.shape[1]
-    zeros = join(splat(0.0), splat(0.0))
-    column = 0
-    while column < width:
-        # Where the registers allow, two strips go together and share the loads of `left`.
-        both = FULL == COLUMNS and column + COLUMNS < width
+    zeros = splat_full(0.0)
+    for column in range(0, width, 2 * FULL):
+        # Two vectors of columns go together, and share the loads of `left`.
+        both, start, following = (
+            column + FULL < width,
+            _start(column, depth),
+            _start(column + FULL, depth),
+        )
         for row in range(0, rows, _ROWS):
             starts = _row_starts(row, rows - 1, row_step)
             first: tuple[Vector, ...] = (zeros, zeros, zeros, zeros, zeros, zeros)
             second = first
             for k in range(depth):
-                at = column * depth + k * COLUMNS
-                first = _add_term(first, load_wide(strips, at), left, starts, k * step)
-                if both:
-                    weights = load_wide(strips, at + depth * COLUMNS)
+                weights = load_full(strips, start + k * COLUMNS)
+                first = _add_term(first, weights, left, starts, k * step)
+                if both or FULL < COLUMNS:
+                    weights = load_full(strips, following + k * COLUMNS)
                     second = _add_term(second, weights, left, starts, k * step)
             _add_rows(out, row * width + column, first)
             if both:
-                _add_rows(out, row * width + column + COLUMNS, second)
-        column += 2 * COLUMNS if both else COLUMNS
+                _add_rows(out, row * width + column + FULL, second)
 
 
 @kernel
@@ -94,9 +102,9 @@ def in_strips(matrix: Floats) -> Floats:
     """A (depth, width) matrix as (strips, depth, COLUMNS), so that each strip is read in order."""
     depth, width = matrix.shape
     strips = aligned_floats(matrix.size).reshape(width // COLUMNS, depth, COLUMNS)
-    for at in range(0, width, COLUMNS):
+    for at in range(0, width, FULL):
         for k in range(depth):
-            store(strips, at * depth + k * COLUMNS, load_wide(matrix, k * width + at))
+            store(strips, _start(at, depth) + k * COLUMNS, load_full(matrix, k * width + at))
     return strips
 
 

@@ -1,7 +1,7 @@
 """Asking for memory at an even pace, which hides the wait for it behind some loop's arithmetic."""
 
 from .jit import inline
-from .vector import prefetch
+from .vector import FULL, LANES, prefetch
 
 #: An address and a size, in bytes.
 Memory = tuple[int, int]
@@ -17,4 +17,6 @@ def spread(memory: Memory, steps: int) -> Prefetcher:
 @inline
 def advance(ahead: Prefetcher) -> Prefetcher:
     prefetch(ahead[0])
+    if FULL > LANES:  # A step then does twice the work.
+        prefetch(ahead[0] + (ahead[1] >> 1))
     return ahead[0] + ahead[1], ahead[1]

@@ -1,69 +1,104 @@
-"""Moving eight rows of eight floats at a time, to turn runs of samples into lanes and back."""
+"""Turning runs of samples into lanes and back, eight instants at a time.
+
+A tile is eight full vectors: one for each instant, with a run of samples in each lane.
+"""
+
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Floats, Indices
 from .jit import inline, subkernel
-from .vector import Vector, item, load, narrow, store, transpose
+from .vector import (
+    FULL,
+    LANES,
+    Vector,
+    item,
+    load_full,
+    load_halves,
+    store,
+    store_halves,
+    transpose,
+)
 
 Tile = tuple[Vector, ...]
 
+# With 16 lanes, run r shares a vector with run r + 8 until they are transposed.
+_PARTNER = FULL - LANES
+
 
 @inline
-def load_tile(array: Floats, at: int, stride: int) -> Tile:
-    return (
-        load(array, at),
-        load(array, at + stride),
-        load(array, at + 2 * stride),
-        load(array, at + 3 * stride),
-        load(array, at + 4 * stride),
-        load(array, at + 5 * stride),
-        load(array, at + 6 * stride),
-        load(array, at + 7 * stride),
-    )
+def _run(array: NDArray[Any], at: int, stride: int, run: int) -> Vector:
+    return load_halves(array, at + run * stride, at + (run + _PARTNER) * stride)
+
+
+@inline
+def load_runs(array: NDArray[Any], at: int, stride: int) -> Tile:
+    """The tile of the runs that start `stride` apart, as floats."""
+    a, b, c = _run(array, at, stride, 0), _run(array, at, stride, 1), _run(array, at, stride, 2)
+    d, e, f = _run(array, at, stride, 3), _run(array, at, stride, 4), _run(array, at, stride, 5)
+    return transpose((a, b, c, d, e, f, _run(array, at, stride, 6), _run(array, at, stride, 7)))
+
+
+@inline
+def _listed(array: Floats, at: int, starts: Indices, run: int) -> Vector:
+    return load_halves(array, at + item(starts, run), at + item(starts, run + _PARTNER))
+
+
+@inline
+def gather_runs(array: Floats, at: int, starts: Indices) -> Tile:
+    """The tile of the runs at `at` plus each of `FULL` starts."""
+    a, b = _listed(array, at, starts, 0), _listed(array, at, starts, 1)
+    c, d = _listed(array, at, starts, 2), _listed(array, at, starts, 3)
+    e, f = _listed(array, at, starts, 4), _listed(array, at, starts, 5)
+    g, h = _listed(array, at, starts, 6), _listed(array, at, starts, 7)
+    return transpose((a, b, c, d, e, f, g, h))
+
+
+@inline
+def store_runs(array: Floats, at: int, stride: int, tile: Tile) -> None:
+    """The inverse of `load_runs`."""
+    runs = transpose(tile)
+    for run in range(LANES):
+        store_halves(array, at + run * stride, at + (run + _PARTNER) * stride, runs[run])
 
 
 @inline
 def gather_tile(array: Floats, at: int, offsets: Indices, first: int) -> Tile:
-    """The rows at `at` plus each of eight offsets."""
+    """The vectors at `at` plus each of eight offsets."""
     return (
-        load(array, at + item(offsets, first)),
-        load(array, at + item(offsets, first + 1)),
-        load(array, at + item(offsets, first + 2)),
-        load(array, at + item(offsets, first + 3)),
-        load(array, at + item(offsets, first + 4)),
-        load(array, at + item(offsets, first + 5)),
-        load(array, at + item(offsets, first + 6)),
-        load(array, at + item(offsets, first + 7)),
+        load_full(array, at + item(offsets, first)),
+        load_full(array, at + item(offsets, first + 1)),
+        load_full(array, at + item(offsets, first + 2)),
+        load_full(array, at + item(offsets, first + 3)),
+        load_full(array, at + item(offsets, first + 4)),
+        load_full(array, at + item(offsets, first + 5)),
+        load_full(array, at + item(offsets, first + 6)),
+        load_full(array, at + item(offsets, first + 7)),
     )
 
 
 @inline
-def narrow_tile(tile: Tile) -> Tile:
-    a, b, c, d, e, f, g, h = tile
-    return narrow(a), narrow(b), narrow(c), narrow(d), narrow(e), narrow(f), narrow(g), narrow(h)
-
-
-@inline
 def store_tile(array: Floats, at: int, stride: int, tile: Tile) -> None:
-    for row in range(8):
+    for row in range(LANES):
         store(array, at + row * stride, tile[row])
 
 
 @inline
-def scatter_tile(array: Floats, at: int, offsets: Indices, first: int, tile: Tile) -> None:
-    for row in range(8):
-        store(array, at + item(offsets, first + row), tile[row])
+def scatter_tile(array: Floats, offsets: Indices, first: int, tile: Tile) -> None:
+    for row in range(LANES):
+        store(array, item(offsets, first + row), tile[row])
 
 
 @subkernel
 def transposed(matrix: Floats) -> Floats:
-    """A copy of a matrix of at least eight rows and columns, turned over."""
+    """A copy of a matrix of at least 16 rows and 8 columns, turned over."""
     rows, columns = matrix.shape
     turned = np.empty((columns, rows), np.float32)
-    for top in range(0, rows, 8):
-        for left in range(0, columns, 8):
-            row, column = min(top, rows - 8), min(left, columns - 8)
-            tile = transpose(load_tile(matrix, row * columns + column, columns))
+    for top in range(0, rows, FULL):
+        for left in range(0, columns, LANES):
+            row, column = min(top, rows - FULL), min(left, columns - LANES)
+            tile = load_runs(matrix, row * columns + column, columns)
             store_tile(turned, column * rows + row, rows, tile)
     return turned

@@ -4,8 +4,7 @@ Kernels use it like a scalar, with its lanes across independent work: frames, se
 plain number beside a vector is broadcast in the vector's precision. Loads and stores index the
 flattened array and are checked only under `NUMBA_BOUNDSCHECK=1`, so buffers must be padded.
 
-A full vector fills one of the CPU's registers. A wide vector has sixteen floats on any CPU, for
-sums whose order, and so whose bits, should not depend on the CPU.
+A full vector fills one of the CPU's registers, with eight floats or sixteen.
 """
 
 import operator
@@ -54,7 +53,7 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 register_model(_VectorType)(_VectorModel)
 _FLOATS = _VectorType(types.float32)
-_WIDE, _FULL = _VectorType(types.float32, 2 * LANES), _VectorType(types.float32, FULL)
+_FULL = _VectorType(types.float32, FULL)
 
 
 def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -139,11 +138,6 @@ def _load(_: Any, array: Any, index: Any) -> Any:
     return (_VectorType(array.dtype)(array, index), _emit_load) if _is_contiguous(array) else None
 
 
-def _load_wide(_: Any, array: Any, index: Any) -> Any:
-    fits = _is_contiguous(array) and array.dtype == _WIDE.dtype
-    return (_WIDE(array, index), _emit_load) if fits else None
-
-
 def _load_full(_: Any, array: Any, index: Any) -> Any:
     return (
         (_VectorType(array.dtype, FULL)(array, index), _emit_load)
@@ -160,20 +154,43 @@ def _store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return (types.none(array, index, vector), generate) if fits else None
 
 
-def _join(_: Any, low: Any, high: Any) -> Any:
+def _as_floats(builder: Any, value: Any, dtype: Any) -> Any:
+    """Integers get a full scale of 1."""
+    floats = ir.VectorType(ir.FloatType(), value.type.count)
+    if isinstance(dtype, types.Integer):
+        step = ir.Constant(floats, [2.0 ** (1 - dtype.bitwidth)] * floats.count)
+        return builder.fmul(builder.sitofp(value, floats), step)
+    return value if dtype == types.float32 else builder.fptrunc(value, floats)
+
+
+def _load_halves(_: Any, array: Any, low: Any, high: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _shuffle(builder, values[0], values[1], list(range(2 * LANES)))
+        def half(index: Any) -> Any:
+            pointer = _address(
+                context, builder, signature, (values[0], index), _VectorType(array.dtype)
+            )
+            loaded = builder.load(pointer, align=1)
+            return (
+                _as_floats(builder, loaded, array.dtype) if array.dtype == types.float64 else loaded
+            )
 
-    return _WIDE(_FLOATS, _FLOATS), generate
+        value = half(values[1])
+        if FULL > LANES:
+            value = _shuffle(builder, value, half(values[2]), list(range(FULL)))
+        return value if array.dtype == types.float64 else _as_floats(builder, value, array.dtype)
+
+    return (_FULL(array, types.intp, types.intp), generate) if _is_contiguous(array) else None
 
 
-def _halves(_: Any, wide: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = [list(range(first, first + LANES)) for first in (0, LANES)]
-        parts = [_shuffle(builder, values[0], values[0], half) for half in lanes]
-        return context.make_tuple(builder, signature.return_type, parts)
+def _store_halves(_: Any, array: Any, low: Any, high: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        for first, index in zip(range(0, FULL, LANES), values[1:3], strict=False):
+            half = _shuffle(builder, values[3], values[3], list(range(first, first + LANES)))
+            pointer = _address(context, builder, signature, (values[0], index), _FLOATS)
+            builder.store(half, pointer, align=1)
 
-    return types.UniTuple(_FLOATS, 2)(_WIDE), generate
+    fits = _is_contiguous(array) and array.dtype == _FULL.dtype
+    return (types.none(array, types.intp, types.intp, _FULL), generate) if fits else None
 
 
 def _read_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -224,13 +241,9 @@ def _widen(_: Any, vector: Any) -> Any:
 
 def _narrow(_: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        floats = context.get_value_type(_FLOATS)
-        if isinstance(vector.dtype, types.Integer):
-            step = ir.Constant(floats, [2.0 ** (1 - vector.dtype.bitwidth)] * LANES)
-            return builder.fmul(builder.sitofp(values[0], floats), step)
-        return values[0] if vector == _FLOATS else builder.fptrunc(values[0], floats)
+        return _as_floats(builder, values[0], vector.dtype)
 
-    return _FLOATS(vector), generate
+    return _VectorType(types.float32, vector.lanes)(vector), generate
 
 
 def _sqrt(_: Any, vector: Any) -> Any:
@@ -293,7 +306,16 @@ def _transpose(_: Any, rows: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vectors = [builder.extract_value(values[0], row) for row in range(LANES)]
-        for distance, low, high in rounds:
+        count = rows.dtype.lanes
+        for distance, *patterns in rounds:
+            low, high = (
+                [
+                    half + lane % LANES + count * (lane // LANES)
+                    for half in range(0, count, LANES)
+                    for lane in lanes
+                ]
+                for lanes in patterns
+            )
             vectors = [
                 _shuffle(builder, vectors[i & ~distance], vectors[i | distance], lanes)
                 for i in range(LANES)
@@ -306,35 +328,35 @@ def _transpose(_: Any, rows: Any) -> Any:
 
 def _split_exponent(_: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        ints = ir.VectorType(_INT, LANES)
+        ints = ir.VectorType(_INT, vector.lanes)
         bits = builder.bitcast(values[0], ints)
-        root_half = ir.Constant(ints, [0x3F3504F3] * LANES)
-        shift = ir.Constant(ints, [23] * LANES)
+        root_half = ir.Constant(ints, [0x3F3504F3] * ints.count)
+        shift = ir.Constant(ints, [23] * ints.count)
         exponent = builder.ashr(builder.sub(bits, root_half), shift)
         fraction = builder.bitcast(builder.sub(bits, builder.shl(exponent, shift)), values[0].type)
         parts = [fraction, builder.sitofp(exponent, values[0].type)]
         return context.make_tuple(builder, signature.return_type, parts)
 
-    return types.UniTuple(_FLOATS, 2)(_FLOATS), generate
+    return types.UniTuple(vector, 2)(vector), generate
 
 
 def _power_of_two(_: Any, vector: Any) -> Any:
     def emit(builder: Any, exponent: Any) -> Any:
-        ints = ir.VectorType(_INT, LANES)
-        biased = builder.add(builder.fptosi(exponent, ints), ir.Constant(ints, [127] * LANES))
-        return builder.bitcast(builder.shl(biased, ir.Constant(ints, [23] * LANES)), exponent.type)
+        ints = ir.VectorType(_INT, vector.lanes)
+        bias, shift = (ir.Constant(ints, [number] * ints.count) for number in (127, 23))
+        biased = builder.add(builder.fptosi(exponent, ints), bias)
+        return builder.bitcast(builder.shl(biased, shift), exponent.type)
 
-    return _FLOATS(_FLOATS), _lanewise(emit)
+    return vector(vector), _lanewise(emit)
 
 
 #: Eight consecutive items of an array, in the array's type.
 load: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_load)
 store: Callable[[NDArray[Any], Any, Vector], None] = _intrinsic(_store)
 load_full: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_load_full)
-#: A wide vector is one register with AVX-512, and elsewhere compiles as its two halves would.
-load_wide: Callable[[NDArray[Any], Any], Vector] = _intrinsic(_load_wide)
-join: Callable[[Vector, Vector], Vector] = _intrinsic(_join)
-halves: Callable[[Vector], tuple[Vector, Vector]] = _intrinsic(_halves)
+#: A full vector of floats, from the eight items at an index and, with 16 lanes, those at another.
+load_halves: Callable[[NDArray[Any], Any, Any], Vector] = _intrinsic(_load_halves)
+store_halves: Callable[[NDArray[Any], Any, Any, Vector], None] = _intrinsic(_store_halves)
 #: One item of an array. Unlike `array[i]`, it spends nothing on negative indices.
 item: Callable[[NDArray[Any], Any], Any] = _intrinsic(_item)
 #: The same in every lane.
@@ -360,7 +382,7 @@ where_greater: Callable[[Any, Any, Any, Any], Vector] = _intrinsic(_where_greate
 #: The sum and the largest of the lanes.
 total: Callable[[Vector], float] = _intrinsic(_total)
 greatest: Callable[[Vector], float] = _intrinsic(_greatest)
-#: The columns of a tuple of eight vectors.
+#: The columns of a tuple of eight vectors. With 16 lanes, each half is turned on its own.
 transpose: Callable[[tuple[Vector, ...]], tuple[Vector, ...]] = _intrinsic(_transpose)
 #: A positive float as (fraction, exponent), with the fraction between sqrt(1/2) and sqrt(2).
 split_exponent: Callable[[Vector], tuple[Vector, Vector]] = _intrinsic(_split_exponent)

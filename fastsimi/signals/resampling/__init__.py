@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...kernels.dsp.fft import POINT
 from ...kernels.dsp.resampling.direct import BUNDLE
 from ...kernels.dsp.resampling.knots import Interpolator, interpolate
 from ...kernels.dsp.resampling.polyphase import STRETCHES, Resampler, RowSlots, resample
@@ -15,7 +14,7 @@ from ...kernels.dsp.resampling.spectral import BINS
 from ...kernels.dsp.samples import WHOLE, Copies, Span, copy_signals
 from ...kernels.runtime.arrays import Doubles
 from ...kernels.runtime.ragged import Ragged, Table
-from ...kernels.runtime.vector import LANES
+from ...kernels.runtime.vector import FULL, LANES
 from .direct import plan_direct
 from .knots import plan_knots
 from .lowpass import Lowpass
@@ -26,7 +25,7 @@ _LARGEST_CYCLE = 1_200_000
 # Fast convolution pays while a stretch is not mostly overlap.
 _FEWEST_CONVOLVED_CYCLES = 24
 # Outputs in a stretch: enough that neighbours share little, few enough to stay in the cache.
-# It gives 22.05 and 44.1 kHz an even number of cycles, which AVX-512 takes in pairs.
+# It gives 22.05 and 44.1 kHz an even number of cycles, which the kernel takes in pairs.
 _DIRECT_STRETCH = 400
 
 
@@ -74,12 +73,12 @@ def plan_resampling(fs: int, rate: int) -> Resampling:
         (convolution, spectral), cycles = NO_CONVOLUTION, math.ceil(_DIRECT_STRETCH / phases)
     used = (cycles - 1) * cycle + direct.first_rows
     later, row = np.divmod(np.arange(used + -used % LANES), cycle)
-    slots = later * direct.outputs.source_stride + row * POINT
+    slots = later * direct.outputs.source_stride + row * FULL
     tables = Resampler(
         lead=lowpass.lead,
         cycle=cycle,
         cycles=cycles,
-        direct=RowSlots(slots, np.arange(cycles * phases) * POINT),
+        direct=RowSlots(slots, np.arange(cycles * phases) * FULL),
         convolution=convolution,
         spectral=spectral,
         **direct._asdict(),

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.dsp.fft import POINT
 from ...kernels.dsp.resampling.direct import BUNDLE, Sums
 from ...kernels.runtime.arrays import Doubles, Indices
+from ...kernels.runtime.vector import FULL
 from .lowpass import Lowpass
 
 # What a summary may miss of a run of unit norm, in all the outputs that it serves together.
@@ -105,9 +105,9 @@ def _packed(
     rows, weights = zip((np.empty(0, np.int64), np.empty((0, BUNDLE))), *bundles, strict=True)
     return Sums(
         np.cumsum(list(map(len, rows)), dtype=np.int64),
-        np.concatenate(rows) * POINT,
+        np.concatenate(rows) * FULL,
         np.ascontiguousarray(np.concatenate(weights), np.float32),
-        target * POINT,
-        source_stride * POINT,
-        target_stride * POINT,
+        target * FULL,
+        source_stride * FULL,
+        target_stride * FULL,
     )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...kernels.dsp.resampling.knots import TOGETHER, Interpolator
-from ...kernels.runtime.vector import LANES
+from ...kernels.runtime.vector import FULL
 from .lowpass import Lowpass
 
 # Knots between two zeros of the sinc. A straight line then misses a tone at the cut-off by under
@@ -45,7 +45,7 @@ def plan_knots(lowpass: Lowpass) -> Interpolator:
     return Interpolator(
         lead=lowpass.lead,
         cycle=down,
-        taps=np.pad(taps, ((0, 0), (0, -(last + 1) % LANES))).astype(np.float32),
+        taps=np.pad(taps, ((0, 0), (0, -(last + 1) % FULL))).astype(np.float32),
         first_inputs=np.append(inputs[first_outputs], down),
         first_outputs=np.append(first_outputs, up),
         first_sets=parts[sets[:, 0]].searchsorted(np.arange(len(first_outputs) + 1)),

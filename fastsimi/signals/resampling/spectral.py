@@ -5,7 +5,9 @@ import numpy as np
 from ...kernels.dsp.fft import POINT, plan_fft, unit_circle
 from ...kernels.dsp.resampling.direct import BUNDLE
 from ...kernels.dsp.resampling.polyphase import RowSlots
-from ...kernels.dsp.resampling.spectral import BINS, PHASE_STRIDE, Convolution
+from ...kernels.dsp.resampling.spectral import BINS, TRANSFORM_STRIDE, Convolution
+from ...kernels.runtime.arrays import Indices
+from ...kernels.runtime.vector import FULL
 from .lowpass import Lowpass
 
 _HALF_TURNS = np.arange(BINS) / (2 * BINS)
@@ -25,19 +27,25 @@ def plan_spectral(lowpass: Lowpass, cycle: int, cycles: int) -> tuple[Convolutio
     # The responses of the outputs before the middle one are the conjugates of those after it.
     ticks = (lags * cycle - phases) * lowpass.up + np.arange(BUNDLE // 2 + 1) * lowpass.down
     responses = np.fft.fft(lowpass.taps(ticks), axis=0) / BINS
-    terms = [responses[:, pairs]]
+    halfway = responses[:, -1] * np.exp(2j * np.pi * _HALF_TURNS)[:, None] * (1 - cycle % 2)
+    terms = [responses[:, pairs], halfway]
     for pair in range(1, pairs + 1):
         late, early = responses[:, pairs + pair], responses[:, pairs - pair]
         terms += [(late + early) / 2, (late - early) / 2j]
-    if cycle % 2 == 0:
-        terms.append(responses[:, -1] * np.exp(2j * np.pi * _HALF_TURNS)[:, None])
-    mixed = np.stack(terms, axis=1)
+    # Telling apart the two phases in a transform doubles them.
+    mixed = np.stack(terms, axis=1)[: BINS // 2 + 1] / 2
     weights = np.concatenate([mixed.real, mixed.imag[..., 1:]], axis=2).astype(np.float32)
     convolution = NO_CONVOLUTION[0]._replace(weights=weights)
 
     read, input_phase = np.divmod(np.arange(BINS * cycle) - lowpass.lead + pairs, cycle)
     made, output_phase = np.divmod(np.arange(cycles * BUNDLE) + BUNDLE // 2, BUNDLE)
     return convolution, RowSlots(
-        input_phase * PHASE_STRIDE + read % BINS * POINT,
-        output_phase * PHASE_STRIDE + convolution.fft.slots[-made],
+        _place(input_phase - pairs, pairs) + read % BINS * POINT,
+        _place(output_phase - BUNDLE // 2, BUNDLE // 2) + convolution.fft.slots[-made],
     )
+
+
+def _place(phases: Indices, pairs: int) -> Indices:
+    """Phase p is the real part of transform p, and -p its imaginary part. Halfway stands for -0."""
+    halfway = phases > pairs
+    return np.asarray(abs(phases) * ~halfway * TRANSFORM_STRIDE + ((phases < 0) | halfway) * FULL)

@@ -1,6 +1,6 @@
 """Filtering rows directly, as weighted sums that repeat with every cycle of the filter.
 
-A row is `POINT` floats: one instant of sixteen stretches of signal.
+A row is a full vector: one instant of a stretch of signal in each lane.
 """
 
 from typing import NamedTuple
@@ -8,10 +8,16 @@ from typing import NamedTuple
 from ...runtime.arrays import Floats, Indices
 from ...runtime.jit import inline, routine
 from ...runtime.prefetch import Memory, advance, spread
-from ...runtime.vector import FULL, Vector, item, join, load_wide, splat, store
-from ..fft import POINT
+from ...runtime.vector import (
+    FULL,
+    Vector,
+    item,
+    load_full,
+    splat_full,
+    store,
+)
 
-#: Sums computed together. With AVX2 their ten registers keep two multiply-add units busy.
+#: Sums computed together. For two cycles, their ten registers keep two multiply-add units busy.
 BUNDLE = 5
 
 Bundle = tuple[Vector, Vector, Vector, Vector, Vector]
@@ -33,7 +39,7 @@ class Sums(NamedTuple):
 
 @inline
 def no_terms() -> Bundle:
-    zeros = join(splat(0.0), splat(0.0))
+    zeros = splat_full(0.0)
     return zeros, zeros, zeros, zeros, zeros
 
 
@@ -66,19 +72,19 @@ def add_up(rows: Floats, sums: Sums, count: int, out: Floats, upcoming: Memory) 
     ahead = spread(upcoming, count * sources.size // max(bundles, 1))
     source, target = 0, sums.target
     while count > 0:
-        # Where the registers allow, two cycles go together and share the loads of their weights.
-        cycles = 2 if FULL == POINT and count >= 2 * bundles else 1
+        # Two cycles go together, and share the loads of their weights.
+        cycles = 2 if count >= 2 * bundles else 1
         for i in range(min(bundles, count)):
             bundle = later = no_terms()
             for term in range(item(bounds, i), item(bounds, i + 1)):
                 at = source + item(sources, term)
-                bundle, ahead = add_term(bundle, load_wide(rows, at), weights, term), advance(ahead)
+                bundle, ahead = add_term(bundle, load_full(rows, at), weights, term), advance(ahead)
                 if cycles == 2:
-                    row = load_wide(rows, at + sums.source_stride)
+                    row = load_full(rows, at + sums.source_stride)
                     later, ahead = add_term(later, row, weights, term), advance(ahead)
-            at = target + i * BUNDLE * POINT
-            store_bundle(out, at, POINT, bundle)
+            at = target + i * BUNDLE * FULL
+            store_bundle(out, at, FULL, bundle)
             if cycles == 2:
-                store_bundle(out, at + sums.target_stride, POINT, later)
+                store_bundle(out, at + sums.target_stride, FULL, later)
         source, target = source + cycles * sums.source_stride, target + cycles * sums.target_stride
         count -= cycles * bundles

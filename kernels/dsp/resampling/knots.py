@@ -11,7 +11,14 @@ import numpy as np
 from ...runtime.arrays import Floats, Indices
 from ...runtime.jit import inline, kernel, routine
 from ...runtime.ragged import ADDRESS, SIZE, Table
-from ...runtime.vector import LANES, Vector, broadcast, item, load, splat, total
+from ...runtime.vector import (
+    FULL,
+    Vector,
+    item,
+    load_full,
+    splat_full,
+    total,
+)
 from ..samples import Copies, Span, join_extents, read_samples, resampled_arrays, samples_at
 
 TOGETHER = 4
@@ -50,15 +57,15 @@ def _filter_part(staged: Floats, plan: Interpolator, part: int, out: Floats, at:
         row, first = item(plan.knots, chosen) * width, chosen * TOGETHER
         p, q = item(starts, first), item(starts, first + 1)
         r, s = item(starts, first + 2), item(starts, first + 3)
-        a = b = c = d = (splat(0.0), splat(0.0))
-        for i in range(0, width, LANES):
-            before, after = load(taps, row + i), load(taps, row + width + i)
-            a = _add(a, load(staged, p + i), before, after)
-            b = _add(b, load(staged, q + i), before, after)
-            c = _add(c, load(staged, r + i), before, after)
-            d = _add(d, load(staged, s + i), before, after)
+        a = b = c = d = (splat_full(0.0), splat_full(0.0))
+        for i in range(0, width, FULL):
+            before, after = load_full(taps, row + i), load_full(taps, row + width + i)
+            a = _add(a, load_full(staged, p + i), before, after)
+            b = _add(b, load_full(staged, q + i), before, after)
+            c = _add(c, load_full(staged, r + i), before, after)
+            d = _add(d, load_full(staged, s + i), before, after)
         for before, after in (a, b, c, d):
-            between = before + (after - before) * broadcast(plan.fractions, first)
+            between = before + (after - before) * item(plan.fractions, first)
             out[np.uintp(at + item(plan.targets, first))] = total(between)
             first += 1
 

@@ -1,7 +1,7 @@
 """Polyphase resampling by a rational factor whose filter has a short cycle.
 
-The signal is taken in groups of sixteen stretches, each a whole number of the filter's cycles, and
-turned so that a row holds one instant of all sixteen. Every lane then needs the same taps. A group
+The signal is taken in groups of stretches, each a whole number of the filter's cycles, and
+turned so that a row has one instant of a stretch in each lane. Every lane then needs the same taps. A group
 is filtered either directly or, where a cycle has few phases, by fast convolution.
 """
 
@@ -15,9 +15,8 @@ from ...runtime.arrays import Floats, Indices
 from ...runtime.buffers import aligned_floats
 from ...runtime.jit import kernel, routine
 from ...runtime.ragged import ADDRESS, DOUBLES, FLOATS, SIZE, Table
-from ...runtime.tiles import gather_tile, load_tile, narrow_tile, scatter_tile, store_tile
-from ...runtime.vector import LANES, absolute, greatest, load, transpose
-from ..fft import POINT
+from ...runtime.tiles import gather_tile, load_runs, scatter_tile, store_runs
+from ...runtime.vector import FULL, LANES, absolute, greatest, load
 from ..samples import (
     Copies,
     Extent,
@@ -33,9 +32,9 @@ from ..samples import (
     samples_at,
 )
 from .direct import BUNDLE, Sums, add_up
-from .spectral import PHASE_STRIDE, Convolution, convolve
+from .spectral import OUTPUTS, TRANSFORM_STRIDE, Convolution, convolve
 
-STRETCHES = POINT
+STRETCHES = FULL
 
 # Fast convolution spreads rounding noise over a stretch, which would fill digital silence with a
 # faint copy of its neighbours. A group that falls this far below its peak is filtered directly.
@@ -71,11 +70,10 @@ class Resampler(NamedTuple):
 def _turn(source: NDArray[Any], start: int, step: int, slots: Indices, rows: Floats) -> Extent:
     seen = no_samples()
     for row in range(0, slots.size, LANES):
-        for half in (0, LANES):
-            tile = transpose(narrow_tile(load_tile(source, start + half * step + row, step)))
-            scatter_tile(rows, half, slots, row, tile)
-            a, b, c, d, e, f, g, h = tile
-            seen = include(include(seen, a, b, c, d), e, f, g, h)
+        tile = load_runs(source, start + row, step)
+        scatter_tile(rows, slots, row, tile)
+        a, b, c, d, e, f, g, h = tile
+        seen = include(include(seen, a, b, c, d), e, f, g, h)
     return extent_of(seen)
 
 
@@ -101,9 +99,7 @@ def _to_rows(
 def _from_rows(rows: Floats, slots: Indices, step: int, out: Floats, at: int) -> None:
     for start in range(0, step, LANES):
         row = min(start, step - LANES)
-        for half in (0, LANES):
-            tile = transpose(gather_tile(rows, half, slots, row))
-            store_tile(out, at + half * step + row, step, tile)
+        store_runs(out, at + row, step, gather_tile(rows, 0, slots, row))
 
 
 @routine
@@ -127,8 +123,10 @@ def resample(signals: Table, span: Span, plan: Resampler) -> Copies:
     reach = (STRETCHES - 1) * step + max(direct.inputs.size, spectral.inputs.size)
     edge = aligned_floats(reach)
     room = (direct.inputs.size // cycle + 1) * plan.outputs.source_stride
-    rows = aligned_floats(max(room, cycle * PHASE_STRIDE if spectral.inputs.size else 0))
-    filtered = aligned_floats(max(made * POINT, BUNDLE * PHASE_STRIDE))
+    rows = aligned_floats(
+        max(room, (cycle + 1) // 2 * TRANSFORM_STRIDE if spectral.inputs.size else 0)
+    )
+    filtered = aligned_floats(max(made * FULL, OUTPUTS * TRANSFORM_STRIDE))
     copies, out = resampled_arrays(signals, span, STRETCHES * made)
     extents = np.empty((len(signals), 2))
     for row in range(len(signals)):
@@ -147,7 +145,7 @@ def resample(signals: Table, span: Span, plan: Resampler) -> Copies:
             if spectral.inputs.size and 5 * cycles > 2 * plan.cycles:
                 low, high = _to_rows(samples, start, step, spectral.inputs, rows, edge)
                 extent = join_extents(extent, (low, high))
-                convolve(rows, plan.convolution, filtered, upcoming)
+                convolve(rows, cycle, plan.convolution, filtered, upcoming)
                 _from_rows(filtered, spectral.outputs, made, out, at)
                 if not _falls_below(out, at, stop, max(high, -low) * _NOISE_MARGIN):
                     continue

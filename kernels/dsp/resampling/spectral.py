@@ -1,8 +1,8 @@
 """Filtering rows by fast convolution, where a cycle of the filter has `BUNDLE` outputs.
 
 Each input phase is transformed, the phases are mixed bin by bin, and each output phase is
-transformed. The filter is real, so eight stretches travel as real parts and eight as imaginary
-parts. It is also symmetric, so the sums and differences of mirrored phases mix with real weights.
+transformed. The phases are real, so two that mirror each other travel as the real and the imaginary
+part of one transform. The filter is symmetric, so their sum and difference mix with real weights.
 """
 
 from typing import NamedTuple
@@ -10,55 +10,76 @@ from typing import NamedTuple
 from ...runtime.arrays import Floats
 from ...runtime.jit import inline, routine
 from ...runtime.prefetch import Memory, advance, spread
-from ...runtime.vector import Vector, halves, item, join, load_wide
-from ..fft import POINT, Fft, load_point, rotate, transform_prefetching
-from .direct import BUNDLE, add_term, no_terms, store_bundle
+from ...runtime.vector import FULL, item, splat_full, store
+from ..fft import POINT, Complex, Fft, load_point, rotate, store_point, transform_prefetching
+from .direct import BUNDLE, Bundle, add_term, no_terms
 
 BINS = 64
+#: The transforms that hold the output phases.
+OUTPUTS = (BUNDLE + 1) // 2
+#: Floats from one transform to the next. A spare row keeps them out of each other's cache sets.
+TRANSFORM_STRIDE = (BINS + 1) * POINT
 _BUTTERFLIES = 3 * BINS // 4
-#: Floats from one phase to the next. A spare row keeps them out of each other's cache sets.
-PHASE_STRIDE = (BINS + 1) * POINT
 
 
 class Convolution(NamedTuple):
-    #: (BINS, input phases, BUNDLE). It weighs the middle phase, then the sum and i times the
-    #: difference of each mirrored pair, and last a phase that lies halfway between two cycles.
+    #: (BINS / 2 + 1, 2 * input transforms, BUNDLE). It weighs the middle phase and one that lies
+    #: halfway between two cycles, and then the sum and i times the difference of each mirrored pair.
     weights: Floats
-    #: The rotation of each bin that takes that last phase to the middle.
+    #: The rotation of each bin that takes the halfway phase to the middle.
     half_turns: Floats
     fft: Fft
 
 
 @inline
-def _times_i(point: Vector) -> Vector:
-    real, imaginary = halves(point)
-    return join(-imaginary, real)
+def _two_spectra(rows: Floats, at: int, mirror: int) -> tuple[Complex, Complex]:
+    """Twice a bin of each of the two real signals in a transform."""
+    (a, b), (c, d) = load_point(rows, at), load_point(rows, mirror)
+    return (a + c, b - d), (b + d, c - a)
+
+
+@inline
+def _add(
+    sums: tuple[Bundle, Bundle], x: Complex, weights: Floats, term: int
+) -> tuple[Bundle, Bundle]:
+    return add_term(sums[0], x[0], weights, term), add_term(sums[1], x[1], weights, term)
+
+
+@inline
+def _store_mirrored(out: Floats, at: int, mirror: int, even: Complex, odd: Complex) -> None:
+    """Join the later phase, `even + i odd`, and the earlier, `even - i odd`, in one transform."""
+    late, early = (even[0] - odd[1], even[1] + odd[0]), (even[0] + odd[1], even[1] - odd[0])
+    store_point(out, at, (late[0] - early[1], late[1] + early[0]))
+    store_point(out, mirror, (late[0] + early[1], early[0] - late[1]))
 
 
 @routine
-def convolve(rows: Floats, plan: Convolution, out: Floats, upcoming: Memory) -> None:
-    """Turn input phases into output phases. The second transform leaves time reversed."""
-    weights, phases = plan.weights, plan.weights.shape[1]
-    pairs = (phases - 1) // 2
-    ahead = spread(upcoming, (phases + BUNDLE) * _BUTTERFLIES + BINS * pairs)
-    for phase in range(phases):
-        ahead = transform_prefetching(rows, phase * PHASE_STRIDE, plan.fft, ahead)
-    for k in range(BINS):
-        middle, term = pairs * PHASE_STRIDE + item(plan.fft.slots, k), k * phases
-        bundle = add_term(no_terms(), load_wide(rows, middle), weights, term)
-        for pair in range(1, pairs + 1):
-            late = load_wide(rows, middle + pair * PHASE_STRIDE)
-            early = load_wide(rows, middle - pair * PHASE_STRIDE)
-            bundle = add_term(bundle, late + early, weights, term + 1)
-            bundle = add_term(bundle, _times_i(late - early), weights, term + 2)
-            term, ahead = term + 2, advance(ahead)
-        if phases % 2 == 0:
-            halfway = load_point(rows, middle + (pairs + 1) * PHASE_STRIDE)
-            real, imaginary = rotate(halfway, plan.half_turns, 2 * k)
-            bundle = add_term(bundle, join(real, imaginary), weights, term + 1)
-        centre, near, far, near_odd, far_odd = bundle
-        near_odd, far_odd = _times_i(near_odd), _times_i(far_odd)
-        mixed = far - far_odd, near - near_odd, centre, near + near_odd, far + far_odd
-        store_bundle(out, k * POINT, PHASE_STRIDE, mixed)
-    for phase in range(BUNDLE):
-        ahead = transform_prefetching(out, phase * PHASE_STRIDE, plan.fft, ahead)
+def convolve(rows: Floats, cycle: int, plan: Convolution, out: Floats, upcoming: Memory) -> None:
+    """Turn `cycle` input phases into output phases. The second transform leaves time reversed."""
+    weights, inputs = plan.weights, (cycle + 1) // 2
+    for at in range(FULL, BINS * POINT * (cycle % 2), POINT):  # An odd cycle has no halfway phase.
+        store(rows, at, splat_full(0.0))
+    ahead = spread(upcoming, (inputs + OUTPUTS) * _BUTTERFLIES + (BINS + 2) * (inputs - 1))
+    for transform in range(inputs):
+        ahead = transform_prefetching(rows, transform * TRANSFORM_STRIDE, plan.fft, ahead)
+    for k in range(BINS // 2 + 1):
+        at, mirror = item(plan.fft.slots, k), item(plan.fft.slots, -k & (BINS - 1))
+        middle, halfway = _two_spectra(rows, at, mirror)
+        term = 2 * k * inputs
+        sums = _add((no_terms(), no_terms()), middle, weights, term)
+        sums = _add(sums, rotate(halfway, plan.half_turns, 2 * k), weights, term + 1)
+        for _ in range(1, inputs):
+            at, mirror, term = at + TRANSFORM_STRIDE, mirror + TRANSFORM_STRIDE, term + 2
+            late, early = _two_spectra(rows, at, mirror)
+            sums = _add(sums, (late[0] + early[0], late[1] + early[1]), weights, term)
+            sums = _add(sums, (early[1] - late[1], late[0] - early[0]), weights, term + 1)
+            ahead = advance(advance(ahead))
+        (real, imaginary), at, mirror = sums, k * POINT, (-k & (BINS - 1)) * POINT
+        store_point(out, at, (real[0], imaginary[0]))
+        store_point(out, mirror, (real[0], -imaginary[0]))
+        at, mirror = at + TRANSFORM_STRIDE, mirror + TRANSFORM_STRIDE
+        _store_mirrored(out, at, mirror, (real[1], imaginary[1]), (real[3], imaginary[3]))
+        at, mirror = at + TRANSFORM_STRIDE, mirror + TRANSFORM_STRIDE
+        _store_mirrored(out, at, mirror, (real[2], imaginary[2]), (real[4], imaginary[4]))
+    for transform in range(OUTPUTS):
+        ahead = transform_prefetching(out, transform * TRANSFORM_STRIDE, plan.fft, ahead)
