@@ -34,7 +34,7 @@ class Framing(NamedTuple):
     both_active: bool
 
     def envelopes(self, pairs: Chunk) -> tuple[Ragged, Ragged]:
-        """The clean and the degraded (15, frames) envelopes, in the clean signal's active frames."""
+        """The clean and the degraded (15, frames) envelopes in the clean signal's active frames."""
         return pairs.clean.derived(_clean_envelopes, self), pairs.derived(_degraded_envelopes, self)
 
     def active(self, signals: Signals) -> Ragged:

@@ -5,7 +5,7 @@ import numpy as np
 from ..runtime.arrays import Floats, Indices
 from ..runtime.jit import inline, kernel, routine, subkernel
 from ..runtime.ragged import INDICES, SIZE, NewArrays, Table, floats_at, indices_at, new_arrays
-from ..runtime.vector import LANES, load, splat, total
+from ..runtime.vector import FULL, load_full, splat_full, total
 
 
 @inline
@@ -19,13 +19,16 @@ def frame_energies(signal: Floats, squared_window: Floats) -> Floats:
     """The windowed energy of each frame that ends before the signal does."""
     hop = squared_window.size // 2
     energies = np.empty(frame_count(signal.size, hop), np.float32)
-    for frame in range(energies.size):
-        head, tail = splat(0.0), splat(0.0)
-        for time in range(0, hop, LANES):
-            a, b = load(signal, frame * hop + time), load(signal, (frame + 1) * hop + time)
-            head += a * a * load(squared_window, time)
-            tail += b * b * load(squared_window, hop + time)
-        energies[frame] = total(head + tail)
+    head = splat_full(0.0)
+    for half in range(energies.size + (energies.size > 0)):  # Each hop serves two frames.
+        tail, next_head = splat_full(0.0), splat_full(0.0)
+        for time in range(0, hop, FULL):
+            squares = load_full(signal, half * hop + time) * load_full(signal, half * hop + time)
+            tail += squares * load_full(squared_window, hop + time)
+            next_head += squares * load_full(squared_window, time)
+        if half:
+            energies[np.uintp(half - 1)] = total(head + tail)
+        head = next_head
     return energies
 
 

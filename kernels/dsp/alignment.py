@@ -158,7 +158,9 @@ def distant_matches(clean: Table, degraded: Table, bands: int, fewest: int) -> I
     lags = np.empty(len(clean), np.int64)
     for row in range(len(clean)):
         x, y = matrix_at(clean, row, bands), matrix_at(degraded, row, bands)
-        zero = x.shape[1] - 1
+        zero, lags[row] = x.shape[1] - 1, 0
+        if min(x.shape[1], y.shape[1]) < fewest:
+            continue
         match = _match(x, y, -zero, zero + y.shape[1])
         best = _highest(match, 0, match.size)
         first, stop = max(zero - best, 0), min(x.shape[1], y.shape[1] + zero - best)

@@ -77,13 +77,6 @@ def _butterfly(data: Floats, at: int, gap: int) -> tuple[Complex, Complex, Compl
 
 
 @inline
-def _padded_butterfly(data: Floats, at: int, gap: int) -> tuple[Complex, Complex, Complex, Complex]:
-    """The same where the last two points are zero."""
-    (ar, ai), (br, bi) = load_point(data, at), load_point(data, at + gap)
-    return (ar + br, ai + bi), (ar + bi, ai - br), (ar - br, ai - bi), (ar - bi, ai + br)
-
-
-@inline
 def _store_rotated(
     data: Floats, at: int, gap: int, bins: tuple[Complex, ...], twiddles: Floats, turn: int
 ) -> None:
@@ -134,13 +127,20 @@ def transform_prefetching(data: Floats, start: int, plan: Fft, ahead: Prefetcher
 
 
 @inline
-def transform_padded(data: Floats, plan: Fft) -> None:
-    """Transform points whose second half counts as zero, whatever it holds."""
+def start_padded(data: Floats, plan: Fft, index: int, early: Complex, late: Complex) -> None:
+    """For points whose second half is zero: take in point `index`, and the one a quarter later."""
+    (ar, ai), (br, bi) = early, late
+    bins = (ar + br, ai + bi), (ar + bi, ai - br), (ar - br, ai - bi), (ar - bi, ai + br)
+    _store_rotated(
+        data, index * POINT, plan.slots.size * POINT >> 2, bins, plan.twiddles, 6 * index
+    )
+
+
+@inline
+def finish_padded(data: Floats, plan: Fft) -> None:
+    """The rest of `transform`, after `start_padded` for each index in the first quarter."""
     quarter = plan.slots.size >> 2
     gap = quarter * POINT
-    for i in range(quarter):
-        bins = _padded_butterfly(data, i * POINT, gap)
-        _store_rotated(data, i * POINT, gap, bins, plan.twiddles, 6 * i)
     _remaining_passes(data, 0, 4 * gap, gap >> 2, plan.twiddles, 6 * quarter, (_anywhere(data), 0))
 
 

@@ -149,7 +149,7 @@ def resampled_arrays(signals: Table, span: Span, group: int) -> NewArrays:
 
 @kernel
 def copy_signals(signals: Table, span: Span, _: None) -> Copies:
-    """Resampling that keeps the rate: whole signals as floats or, for an empty span, their extents."""
+    """Resampling at one rate: whole signals as floats or, for an empty span, their extents."""
     (copies, block), keep = resampled_arrays(signals, span, _SCAN_BLOCK), span[1] > 0
     extents = np.empty((len(signals), 2))
     for row in range(len(signals)):

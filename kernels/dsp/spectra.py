@@ -17,7 +17,7 @@ from ..runtime.ragged import (
     matrix_at,
     new_arrays,
 )
-from ..runtime.tiles import gather_runs
+from ..runtime.tiles import Tile, gather_weighted, store_tile
 from ..runtime.vector import (
     FULL,
     LANES,
@@ -31,14 +31,14 @@ from .fft import (
     POINT,
     Complex,
     Fft,
+    finish_padded,
     load_point,
     plan_fft,
     rotate,
+    start_padded,
     transform,
-    transform_padded,
     unit_circle,
 )
-from .samples import fill_zeros
 
 _POOL_STEP = 4
 
@@ -50,6 +50,8 @@ class RealFft(NamedTuple):
     window: Floats
     half: Fft
     twiddles: Floats
+    #: A place in the transform's buffer for a vector of each bin, and three more that pad a band.
+    places: Indices
 
 
 class Bands(NamedTuple):
@@ -63,7 +65,6 @@ class Bands(NamedTuple):
 
 class Scratch(NamedTuple):
     work: Floats
-    powers: Floats
     pooled: Floats
     lanes: Indices
     joined: Floats
@@ -74,7 +75,9 @@ def plan_real_fft(window: Doubles, size: int) -> RealFft:
     """Tables for a `size`-point DFT of windowed, zero-padded frames."""
     # The 1/2 that separates even from odd samples rides on the window.
     padded = np.pad(window / 2, (0, -len(window) % LANES)).astype(np.float32)
-    return RealFft(padded, plan_fft(size // 2), unit_circle(np.arange(size // 4 + 1) / size))
+    half = plan_fft(size // 2)
+    places = np.append(half.slots, [FULL] * _POOL_STEP)
+    return RealFft(padded, half, unit_circle(np.arange(size // 4 + 1) / size), places)
 
 
 def plan_bands(weights: Doubles) -> Bands:
@@ -89,23 +92,33 @@ def plan_bands(weights: Doubles) -> Bands:
     )
 
 
+@inline
+def _windowed(signal: Floats, starts: Indices, window: Floats, time: int) -> Tile:
+    """Eight instants of each frame, which is zero past its window."""
+    if time >= window.size:
+        zero = splat_full(0.0)
+        return zero, zero, zero, zero, zero, zero, zero, zero
+    return gather_weighted(signal, time, starts, window)
+
+
 @routine
 def transform_frames(signal: Floats, starts: Indices, plan: RealFft, work: Floats) -> None:
     """Transform the frames at `FULL` `starts` into `work`, for `bin_pair` to read.
 
     `work` holds `POINT` floats for each point of `plan.half`.
     """
-    window = plan.window
-    for time in range(0, window.size, LANES):
-        tile = gather_runs(signal, time, starts)
-        for i in range(LANES):
-            store(work, (time + i) * FULL, tile[i] * item(window, time + i))
-    points = plan.half.slots.size
+    window, points = plan.window, plan.half.slots.size
     if window.size <= points:
-        fill_zeros(work, window.size * FULL, points * FULL)
-        transform_padded(work, plan.half)
+        for time in range(0, points // 2, LANES):
+            early = _windowed(signal, starts, window, time)
+            late = _windowed(signal, starts, window, time + points // 2)
+            for i in range(0, LANES, 2):
+                pair = (early[i], early[i + 1]), (late[i], late[i + 1])
+                start_padded(work, plan.half, (time + i) >> 1, *pair)
+        finish_padded(work, plan.half)
     else:
-        fill_zeros(work, window.size * FULL, points * POINT)
+        for time in range(0, 2 * points, LANES):
+            store_tile(work, time * FULL, FULL, _windowed(signal, starts, window, time))
         transform(work, 0, plan.half)
 
 
@@ -121,18 +134,18 @@ def bin_pair(work: Floats, plan: RealFft, k: int) -> tuple[Complex, Complex]:
 
 
 @routine
-def pool(powers: Floats, bands: Bands, out: Floats) -> None:
-    """Sum a vector per bin into a vector per band. Three finite vectors must pad the bins."""
+def pool(powers: Floats, places: Indices, bands: Bands, out: Floats) -> None:
+    """Sum a vector per bin, each at its place in `powers`, into a vector per band."""
     weights = bands.weights
     for band in range(bands.first_bins.size):
-        at = item(bands.first_bins, band) * FULL
+        k = item(bands.first_bins, band)
         a = b = c = d = splat_full(0.0)
         for i in range(item(bands.bounds, band), item(bands.bounds, band + 1), _POOL_STEP):
-            a += load_full(powers, at) * item(weights, i)
-            b += load_full(powers, at + FULL) * item(weights, i + 1)
-            c += load_full(powers, at + 2 * FULL) * item(weights, i + 2)
-            d += load_full(powers, at + 3 * FULL) * item(weights, i + 3)
-            at += _POOL_STEP * FULL
+            a += load_full(powers, item(places, k)) * item(weights, i)
+            b += load_full(powers, item(places, k + 1)) * item(weights, i + 1)
+            c += load_full(powers, item(places, k + 2)) * item(weights, i + 2)
+            d += load_full(powers, item(places, k + 3)) * item(weights, i + 3)
+            k += _POOL_STEP
         store(out, band * FULL, (a + b) + (c + d))
 
 
@@ -151,7 +164,7 @@ def _overlap_add(signal: Floats, starts: Indices, first: int, window: Floats, ou
             store(out, i * hop + time, head * 2.0 + tail * falling_gain)
 
 
-@routine
+@inline
 def _transform_rejoined(
     signal: Floats, starts: Indices, first: int, plan: RealFft, scratch: Scratch
 ) -> None:
@@ -161,7 +174,7 @@ def _transform_rejoined(
         # Where no frame was dropped, overlap-adding only changes the window.
         for lane in range(FULL):
             lanes[lane] = starts[first + lane]
-        unbroken = RealFft(scratch.unbroken_window, plan.half, plan.twiddles)
+        unbroken = RealFft(scratch.unbroken_window, plan.half, plan.twiddles, plan.places)
         transform_frames(signal, lanes, unbroken, scratch.work)
     else:
         for lane in range(FULL):
@@ -171,12 +184,13 @@ def _transform_rejoined(
 
 
 @routine
-def _power_spectra(work: Floats, plan: RealFft, powers: Floats) -> None:
+def _power_spectra(work: Floats, plan: RealFft) -> None:
+    """In place, which keeps all in the first cache. Each bin's power goes to its `plan.places`."""
     points = plan.half.slots.size
     for k in range(points // 2 + 1):
         (low_r, low_i), (high_r, high_i) = bin_pair(work, plan, k)
-        store(powers, k * FULL, low_r * low_r + low_i * low_i)
-        store(powers, (points - k) * FULL, high_r * high_r + high_i * high_i)
+        store(work, item(plan.places, points - k), high_r * high_r + high_i * high_i)
+        store(work, item(plan.places, k), low_r * low_r + low_i * low_i)
 
 
 @routine
@@ -199,13 +213,11 @@ def new_scratch(plan: RealFft, bands: Bands) -> Scratch:
     hop = window.size // 2
     scratch = Scratch(
         aligned_floats(points * POINT),
-        aligned_floats((points + _POOL_STEP) * FULL),
         aligned_floats(bands.first_bins.size * FULL),
         np.empty(FULL, np.int64),
         aligned_floats((FULL + 1) * hop),
         aligned_floats(window.size),
     )
-    fill_zeros(scratch.powers, points * FULL, scratch.powers.size)
     for time in range(0, hop - FULL + 1, FULL):
         head, tail = load_full(window, time), load_full(window, hop + time)
         store(scratch.unbroken_window, time, head * (head + tail) * 2.0)
@@ -213,7 +225,7 @@ def new_scratch(plan: RealFft, bands: Bands) -> Scratch:
     return scratch
 
 
-@routine
+@inline
 def fill_envelopes(
     signal: Floats,
     starts: Indices,
@@ -236,8 +248,8 @@ def fill_envelopes(
             for lane in range(FULL):
                 scratch.lanes[lane] = starts[min(first + lane, count - 1)]
             transform_frames(signal, scratch.lanes, plan, scratch.work)
-        _power_spectra(scratch.work, plan, scratch.powers)
-        pool(scratch.powers, bands, scratch.pooled)
+        _power_spectra(scratch.work, plan)
+        pool(scratch.work, plan.places, bands, scratch.pooled)
         _store_amplitudes(scratch.pooled, out, first)
 
 

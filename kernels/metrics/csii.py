@@ -191,6 +191,7 @@ def _indices(
     totals = np.zeros((plan.bins, _PRODUCTS))
     starts, lanes = np.empty(FULL, np.int64), np.empty(2 * FULL, np.float32)
 
+    places = np.arange(0, row, FULL)
     for group in range(groups):
         _select(frames, group * FULL, plan.hop, energies, starts, lanes)
         power = powers[min(group, kept)]
@@ -199,7 +200,7 @@ def _indices(
             _store_powers(x, plan, splat_full(1.0), power)
             for at in range(0, row, FULL):
                 store(power, at, sqrt(load_full(power, at)))
-            pool(power, plan.bands, amplitudes[group])
+            pool(power, places, plan.bands, amplitudes[group])
         transform_frames(degraded, starts, plan.fft, y)
         if not lanes[FULL - 1]:
             for at in range(0, x.size, FULL):

@@ -73,8 +73,8 @@ def _centred(sums: _Moments, share: Vector) -> tuple[Vector, Vector, Vector]:
 
 
 @inline
-def _sum_of_segments(scores: Vector, remaining: int) -> float:
-    return total(widen(where_greater(remaining, lane_numbers(), scores, 0.0)))
+def _of_segments(scores: Vector, remaining: int) -> Vector:
+    return widen(where_greater(remaining, lane_numbers(), scores, 0.0))
 
 
 @inline
@@ -124,7 +124,7 @@ def correlate(clean: Floats, degraded: Floats, rows: Floats, terms: Floats, stri
     Unless `stride` is 0, each band's terms are written that far apart in `terms`, and may overrun
     by a vector.
     """
-    segments, score = clean.shape[1] - SEGMENT + 1, 0.0
+    segments, score = clean.shape[1] - SEGMENT + 1, widen(splat_full(0.0))
     for first in range(0, segments, CHUNK):
         count = _stage(clean, degraded, first, rows)
         for band in range(BANDS):
@@ -134,13 +134,13 @@ def correlate(clean: Floats, degraded: Floats, rows: Floats, terms: Floats, stri
                 store(rows, _FIVES + _WIDTH + i, _energy_of_five(rows, row + _WIDTH + i))
             for i in range(0, count, FULL):
                 x, y = _energy(rows, _FIVES + i), _energy(rows, _FIVES + _WIDTH + i)
-                store(rows, _GAINS + i, where_greater(y, _TINY, sqrt(x) / sqrt(y), 0.0))
+                store(rows, _GAINS + i, where_greater(y, _TINY, sqrt(x / y), 0.0))
             for i in range(0, count, FULL):
                 correlations = _clipped_correlation(rows, row + i, load_full(rows, _GAINS + i))
-                score += _sum_of_segments(correlations, count - i)
+                score += _of_segments(correlations, count - i)
                 if stride:
                     store(terms, band * stride + first + i, correlations)
-    return min(score / (BANDS * segments), 1.0)
+    return min(total(score) / (BANDS * segments), 1.0)
 
 
 @kernel
@@ -213,7 +213,7 @@ def estoi_scores(cleans: Table, degradeds: Table) -> Doubles:
     scores, rows, measures = np.empty(len(cleans)), new_rows(), aligned_floats(4 * BANDS * FULL)
     for pair in range(len(cleans)):
         clean, degraded = matrix_at(cleans, pair, BANDS), matrix_at(degradeds, pair, BANDS)
-        segments, score = clean.shape[1] - SEGMENT + 1, 0.0
+        segments, score = clean.shape[1] - SEGMENT + 1, widen(splat_full(0.0))
         for first in range(0, segments, CHUNK):
             count = _stage(clean, degraded, first, rows)
             for i in range(0, count, FULL):
@@ -224,6 +224,6 @@ def estoi_scores(cleans: Table, degradeds: Table) -> Doubles:
                 correlations = splat_full(0.0)
                 for frame in range(0, SEGMENT, 2):
                     correlations += _two_columns(rows, i + frame, measures)
-                score += _sum_of_segments(correlations, count - i)
-        scores[pair] = min(score / (SEGMENT * segments), 1.0) if segments > 0 else np.nan
+                score += _of_segments(correlations, count - i)
+        scores[pair] = min(total(score) / (SEGMENT * segments), 1.0) if segments > 0 else np.nan
     return scores

@@ -10,11 +10,11 @@ import numpy as np
 
 from ..runtime.arrays import Floats, Indices
 from ..runtime.buffers import aligned_floats
+from ..runtime.elementary import Two, add_scaled
 from ..runtime.jit import inline, kernel, routine
 from ..runtime.vector import (
     FULL,
     LANES,
-    Vector,
     item,
     load,
     load_full,
@@ -27,6 +27,8 @@ from ..runtime.vector import (
 
 COLUMNS = 2 * LANES  # A result's width must be a multiple of this.
 _ROWS = 6  # With two registers each, twelve sums: all that AVX2 can spare.
+
+_Sums = tuple[Two, ...]
 
 
 @inline
@@ -43,24 +45,24 @@ def _row_starts(row: int, last: int, step: int) -> tuple[int, ...]:
 
 
 @inline
-def _add_term(
-    sums: tuple[Vector, ...], weights: Vector, left: Floats, starts: tuple[int, ...], at: int
-) -> tuple[Vector, ...]:
+def _add_term(sums: _Sums, weights: Two, left: Floats, starts: tuple[int, ...], at: int) -> _Sums:
     return (
-        sums[0] + weights * item(left, starts[0] + at),
-        sums[1] + weights * item(left, starts[1] + at),
-        sums[2] + weights * item(left, starts[2] + at),
-        sums[3] + weights * item(left, starts[3] + at),
-        sums[4] + weights * item(left, starts[4] + at),
-        sums[5] + weights * item(left, starts[5] + at),
+        add_scaled(sums[0], weights, item(left, starts[0] + at)),
+        add_scaled(sums[1], weights, item(left, starts[1] + at)),
+        add_scaled(sums[2], weights, item(left, starts[2] + at)),
+        add_scaled(sums[3], weights, item(left, starts[3] + at)),
+        add_scaled(sums[4], weights, item(left, starts[4] + at)),
+        add_scaled(sums[5], weights, item(left, starts[5] + at)),
     )
 
 
 @inline
-def _add_rows(out: Floats, at: int, sums: tuple[Vector, ...]) -> None:
-    for row in sums:
+def _add_rows(out: Floats, at: int, sums: _Sums, both: bool) -> None:
+    for first, second in sums:
         if at < out.size:
-            store(out, at, load_full(out, at) + row)
+            store(out, at, load_full(out, at) + first)
+            if both:
+                store(out, at + FULL, load_full(out, at + FULL) + second)
         at += out.shape[1]
 
 
@@ -74,27 +76,21 @@ def _start(column: int, depth: int) -> int:
 def _multiply(left: Floats, row_step: int, step: int, strips: Floats, out: Floats) -> None:
     """Add `left @ strips` to `out`, with `left` read by its two steps."""
     (rows, width), depth = out.shape, strips.shape[1]
-    zeros = splat_full(0.0)
+    zeros = splat_full(0.0), splat_full(0.0)
     for column in range(0, width, 2 * FULL):
-        # Two vectors of columns go together, and share the loads of `left`.
-        both, start, following = (
-            column + FULL < width,
-            _start(column, depth),
-            _start(column + FULL, depth),
-        )
+        # Two vectors of columns go together, and share the loads of `left`. A lone one is repeated.
+        both = column + FULL < width
+        first, second = _start(column, depth), _start(column + FULL * both, depth)
         for row in range(0, rows, _ROWS):
             starts = _row_starts(row, rows - 1, row_step)
-            first: tuple[Vector, ...] = (zeros, zeros, zeros, zeros, zeros, zeros)
-            second = first
+            sums: _Sums = (zeros, zeros, zeros, zeros, zeros, zeros)
             for k in range(depth):
-                weights = load_full(strips, start + k * COLUMNS)
-                first = _add_term(first, weights, left, starts, k * step)
-                if both or FULL < COLUMNS:
-                    weights = load_full(strips, following + k * COLUMNS)
-                    second = _add_term(second, weights, left, starts, k * step)
-            _add_rows(out, row * width + column, first)
-            if both:
-                _add_rows(out, row * width + column + FULL, second)
+                weights = (
+                    load_full(strips, first + k * COLUMNS),
+                    load_full(strips, second + k * COLUMNS),
+                )
+                sums = _add_term(sums, weights, left, starts, k * step)
+            _add_rows(out, row * width + column, sums, both)
 
 
 @kernel
@@ -165,11 +161,8 @@ class Layers(NamedTuple):
     delays: Indices
 
 
-class Activations(NamedTuple):
-    states: Floats  # Before each block, and after the last.
-    means: Floats
-    hidden: Floats  # Each block's rectifiers.
-    outputs: Floats
+#: The states before each block and after the last, their means, the rectifiers, and the outputs.
+Activations = tuple[Floats, Floats, Floats, Floats]
 
 
 @kernel
@@ -202,4 +195,4 @@ def run_layers(layers: Layers, inputs: Floats, summary: Floats) -> Activations:
         _add_strips(hidden, matrices[4], states[block + 1])
     _fill_rows(layers.bias, outputs)
     _add_strips(states[blocks], layers.output, outputs)
-    return Activations(states, means, hiddens, outputs)
+    return states, means, hiddens, outputs

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..runtime.arrays import Doubles, Floats, Indices
 from ..runtime.elementary import exp, log
-from ..runtime.jit import inline, kernel, routine
+from ..runtime.jit import inline, kernel, routine, subkernel
 from ..runtime.vector import LANES, absolute, load, maximum, narrow, store, where_greater, widen
 
 #: The logarithm of 0, kept finite so that differences of it are not NaN.
@@ -108,7 +108,7 @@ def _best_end(leaving: Doubles, finals: Doubles) -> tuple[float, int]:
     return best, chosen
 
 
-@kernel
+@subkernel
 def _new_front(places: int) -> _Front:
     size = places + LANES
     doubles = np.zeros((5, size))

@@ -12,7 +12,7 @@ from ..metrics.stoi import BANDS, centred_correlations
 from ..runtime.arrays import Doubles, Floats
 from ..runtime.buffers import aligned_floats
 from ..runtime.elementary import exp
-from ..runtime.jit import kernel, routine, subkernel
+from ..runtime.jit import kernel, routine
 from ..runtime.ragged import FLOATS, SIZE, Table, matrix_at, new_arrays
 from ..runtime.tiles import transposed
 from ..runtime.vector import LANES, load, sqrt, store
@@ -58,13 +58,18 @@ class Estimate(NamedTuple):
     outputs: Floats
 
 
-@subkernel
-def _estimate(model: UnitTables, spectrum: Floats, summary: Floats, envelopes: Floats) -> Estimate:
+#: The same as a plain tuple, which is all that a kernel may return.
+Estimated = tuple[Activations, Floats, Floats, Floats, Floats, Activations, Floats]
+
+
+@kernel
+def estimate(model: UnitTables, spectrum: Floats, summary: Floats, envelopes: Floats) -> Estimated:
+    """All that the model computes from a clip's `network_inputs`."""
     frames, units = len(spectrum), len(model.prior)
     recogniser = run_layers(
         model.recogniser, spectrum.reshape(frames // PAIR, PAIR * FINE_BANDS), summary
     )
-    guesses = softmax(recogniser.outputs.reshape(frames, units))
+    guesses = softmax(recogniser[3].reshape(frames, units))
     likelihoods = aligned_floats(frames * units).reshape(frames, units)
     for at in range(0, guesses.size, LANES):
         # Neighbouring frames are judged on much the same input, so each counts for only half.
@@ -75,23 +80,17 @@ def _estimate(model: UnitTables, spectrum: Floats, summary: Floats, envelopes: F
         add_synthesis(posteriors[unit], model.syn[unit], synthesised)
     bands = relative_envelopes(synthesised[:BANDS], frames)
     correlations = centred_correlations(bands, envelopes)
-    inputs = calibration_inputs(recogniser.states[-1], correlations, bands, posteriors, fits)
+    inputs = calibration_inputs(recogniser[0][-1], correlations, bands, posteriors, fits)
     constant = np.empty((1, 1), np.float32)
     constant[0, 0] = 1
     calibration = run_layers(model.calibration, inputs, constant)
-    outputs = np.empty(calibration.outputs.shape, np.float32)
+    outputs = np.empty(calibration[3].shape, np.float32)
     for at in range(0, outputs.size, LANES):
-        store(outputs, at, 1.0 / (1.0 + exp(-load(calibration.outputs, at))))
+        store(outputs, at, 1.0 / (1.0 + exp(-load(calibration[3], at))))
     for step in range(len(outputs)):
         for band in range(BANDS):  # A correlation can be negative, and can be exactly 1.
             outputs[step, band] = 1.21 * outputs[step, band] - 0.2
-    return Estimate(recogniser, guesses, posteriors, synthesised, inputs, calibration, outputs)
-
-
-@kernel
-def estimate(model: UnitTables, spectrum: Floats, summary: Floats, envelopes: Floats) -> Estimate:
-    """All that the model computes from a clip's `network_inputs`."""
-    return _estimate(model, spectrum, summary, envelopes)
+    return recogniser, guesses, posteriors, synthesised, inputs, calibration, outputs
 
 
 @routine
@@ -126,11 +125,12 @@ def judge_pieces(
     for row in range(len(analyses)):
         analysis, kept = matrix_at(analyses, row, height), matrix_at(syntheses, row, ENVELOPES)
         spectrum, summary, envelopes = network_inputs(analysis[ENVELOPES:], analysis[:BANDS])
-        result, frames = _estimate(model, spectrum, summary, envelopes), analysis.shape[1]
+        _, _, _, synthesised, _, _, outputs = estimate(model, spectrum, summary, envelopes)
+        frames = analysis.shape[1]
         for band in range(ENVELOPES):
             for frame in range(frames):
-                kept[band, frame] = result.synthesised[band, frame]
-        _summarise(result.outputs, frames, largest, found[row])
+                kept[band, frame] = synthesised[band, frame]
+        _summarise(outputs, frames, largest, found[row])
         loud = np.empty(frames, np.int64)
         found[row, AUDIBLE] = find_loud(frame_powers(analysis), range_db, 1, loud)
     return found, syntheses, block

@@ -1,4 +1,4 @@
-"""Logarithm and exponential on vectors of floats, good to a few units in the last place."""
+"""Small functions of vectors. The logarithm and the exponential are good to a few last bits."""
 
 from .jit import inline
 from .vector import Vector, maximum, minimum, power_of_two, split_exponent
@@ -8,6 +8,14 @@ _LN2 = 0.6931471805599453
 _LN2_HEAD = 0.693359375
 _LN2_TAIL = _LN2 - _LN2_HEAD
 _ROUNDER = 1.5 * 2.0**23
+
+Two = tuple[Vector, Vector]
+
+
+@inline
+def add_scaled(sums: Two, values: Two, weight: float | Vector) -> Two:
+    """Both take the weight at once, so that it does not hold one of AVX2's sixteen registers."""
+    return sums[0] + values[0] * weight, sums[1] + values[1] * weight
 
 
 @inline

@@ -22,7 +22,10 @@ _OPTIONS = {"nogil": True, "fastmath": {"contract", "nsz"}, "error_model": "nump
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, on first use, and keep it in the compile cache."""
+    """Compile a function that Python calls, on first use, and keep it in the compile cache.
+
+    It may return numbers, arrays and plain tuples of those.
+    """
     dispatcher = numba.njit(**_OPTIONS, **CALLED_BY_PYTHON)(function)
     use_cache(dispatcher, KernelFiles(function))
     return cast(Function, dispatcher)

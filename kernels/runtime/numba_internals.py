@@ -3,11 +3,14 @@
 Check this file first when a new Numba comes out. pyproject.toml names the tested versions.
 """
 
+import functools
 import os
 import pickle
 from typing import Any
 
-from numba.core import cgutils, codegen, compiler, config, serialize
+import numpy as np
+from llvmlite.binding import add_symbol, parse_assembly
+from numba.core import cgutils, codegen, compiler, config, pythonapi, serialize
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.core.types import intp, unliteral
@@ -21,10 +24,64 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+add_symbol("fastsimi_ndarray", id(np.ndarray))
+
+
+class _PlainBoxing(pythonapi.PythonAPI):  # type: ignore[misc]
+    """Returns arrays without running Python code, as Numba does to find their class.
+
+    A Ctrl-C during a kernel would be raised inside that code, and come out as a SystemError.
+    """
+
+    def nrt_adapt_ndarray_to_python(self, *arguments: Any) -> Any:
+        self.unserialize = lambda _: self.get_c_object("fastsimi_ndarray")
+        try:
+            return super().nrt_adapt_ndarray_to_python(*arguments)
+        finally:
+            del self.unserialize
+
+
+class _KernelCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        context = self.state.targetctx = self.state.targetctx.subtarget()
+        context.get_python_api = functools.partial(_PlainBoxing, context)
+        return super().compile_extra(function)
+
+
+class _LinkedOnly(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Code that runs only inside its callers, and is optimised and assembled there."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        # Numba writes to the function's environment variable, so that alone gets a place.
+        names = [variable.name for variable in self._final_module.global_variables]
+        source = [f'@"{name}" = common global i8* null' for name in names if "NumbaEnv" in name]
+        stub = parse_assembly("\n".join(source))
+        stub.triple, stub.data_layout = self._final_module.triple, self._final_module.data_layout
+        self._codegen._add_module(stub)
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class _LinkedOnlyCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 #: Options of `numba.njit` for a kernel, for a function that only kernels call, and for one of
 #: those that counts no references to arrays.
-CALLED_BY_PYTHON = {"no_cfunc_wrapper": True}
-CALLED_BY_KERNELS = {**CALLED_BY_PYTHON, "no_cpython_wrapper": True}
+CALLED_BY_PYTHON = {"no_cfunc_wrapper": True, "pipeline_class": _KernelCompiler}
+CALLED_BY_KERNELS = {
+    **CALLED_BY_PYTHON,
+    "no_cpython_wrapper": True,
+    "pipeline_class": _LinkedOnlyCompiler,
+}
 WITHOUT_ALLOCATION = {**CALLED_BY_KERNELS, "_nrt": False}
 
 
@@ -107,7 +164,7 @@ def native_address(dispatcher: Any, types: tuple[Any, ...]) -> tuple[int, Any]:
 def call_address(
     context: Any, builder: Any, address: Any, fits: Any, signature: Any, values: Any
 ) -> Any:
-    """For an intrinsic: call the code at a `native_address` if it `fits`, and pass on its errors."""
+    """For an intrinsic: call the code at a `native_address` if it `fits`. Errors pass on."""
     convention, types = context.call_conv, (signature.return_type, signature.args)
     with cgutils.if_unlikely(builder, builder.not_(fits)):
         convention.return_user_exc(builder, TypeError, ("a linked kernel has other types",))

@@ -47,12 +47,13 @@ def _listed(array: Floats, at: int, starts: Indices, run: int) -> Vector:
 
 
 @inline
-def gather_runs(array: Floats, at: int, starts: Indices) -> Tile:
-    """The tile of the runs at `at` plus each of `FULL` starts."""
-    a, b = _listed(array, at, starts, 0), _listed(array, at, starts, 1)
-    c, d = _listed(array, at, starts, 2), _listed(array, at, starts, 3)
-    e, f = _listed(array, at, starts, 4), _listed(array, at, starts, 5)
-    g, h = _listed(array, at, starts, 6), _listed(array, at, starts, 7)
+def gather_weighted(array: Floats, at: int, starts: Indices, weights: Floats) -> Tile:
+    """The tile of the runs at `at` plus each of `FULL` starts, times the weights from `at` on."""
+    gains = load_halves(weights, at, at)
+    a, b = _listed(array, at, starts, 0) * gains, _listed(array, at, starts, 1) * gains
+    c, d = _listed(array, at, starts, 2) * gains, _listed(array, at, starts, 3) * gains
+    e, f = _listed(array, at, starts, 4) * gains, _listed(array, at, starts, 5) * gains
+    g, h = _listed(array, at, starts, 6) * gains, _listed(array, at, starts, 7) * gains
     return transpose((a, b, c, d, e, f, g, h))
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from fastsimi.kernels.runtime import vector
 from fastsimi.kernels.runtime.elementary import exp, log
-from fastsimi.kernels.runtime.tiles import load_tile, store_tile
-from fastsimi.kernels.runtime.vector import load, store, transpose
+from fastsimi.kernels.runtime.tiles import load_runs, store_runs, store_tile
+from fastsimi.kernels.runtime.vector import FULL, load, store
 
 
 @numba.njit
@@ -13,12 +13,6 @@ def elementwise(x, logs, exps):
     for i in range(0, x.size, 8):
         store(logs, i, log(vector.absolute(load(x, i))))
         store(exps, i, exp(load(x, i)))
-
-
-@numba.njit
-def transposed(square, out):
-    store_tile(out, 0, 8, transpose(load_tile(square, 0, 8)))
-    return vector.total(load(square, 0)), vector.greatest(load(square, 8))
 
 
 def test_log_and_exp_agree_with_numpy():
@@ -30,23 +24,21 @@ def test_log_and_exp_agree_with_numpy():
     np.testing.assert_allclose(exps, np.exp(x.astype(float)), rtol=4e-7)
 
 
-def test_transpose_and_reductions():
-    square = np.random.default_rng(0).integers(-99, 99, (8, 8)).astype("f4")
-    out = np.empty_like(square)
-    assert transposed(square, out) == (square[0].sum(), square[1].max())
-    np.testing.assert_array_equal(out, square.T)
-
-
 @numba.njit(boundscheck=True)
-def swapped(x, read, out, written):
-    low, high = vector.halves(vector.load_wide(x, read) * 2.0)
-    store(out, written, vector.join(high, low))
+def turned_and_back(runs, stride, columns, again):
+    tile = load_runs(runs, 0, stride)
+    store_tile(columns, 0, FULL, tile)
+    store_runs(again, 0, 8, tile)
+    return vector.total(tile[0]), vector.greatest(tile[1])
 
 
-def test_wide_vectors_keep_their_lanes_and_are_checked_to_the_last():
-    x, out = np.arange(17, dtype="f4"), np.zeros(17, "f4")
-    swapped(x, 1, out, 1)
-    np.testing.assert_array_equal(out[1:], 2 * np.roll(x[1:], 8))
-    for read, written in ((2, 0), (0, 2)):
-        with pytest.raises(IndexError):
-            swapped(x, read, out, written)
+@pytest.mark.parametrize(("dtype", "scale"), [("f4", 1), ("f8", 1), ("i2", 2**-15)])
+def test_runs_become_lanes_and_back(dtype, scale):
+    runs = np.random.default_rng(0).integers(-99, 99, (FULL, 11)).astype(dtype)
+    columns, again = np.empty((8, FULL), "f4"), np.empty((FULL, 8), "f4")
+    expected = runs[:, :8] * scale
+    assert turned_and_back(runs, 11, columns, again) == (expected[:, 0].sum(), expected[:, 1].max())
+    np.testing.assert_array_equal(columns, expected.T)
+    np.testing.assert_array_equal(again, expected)
+    with pytest.raises(IndexError):
+        turned_and_back(runs.ravel()[:-4], 11, columns, again)

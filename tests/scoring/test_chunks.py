@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import fastsimi
-from fastsimi.scoring import batches
+from fastsimi.scoring import batches, checks
 from tests.speech import synthetic_pair
 
 FS = 16000
@@ -27,12 +27,26 @@ def awkward_pairs(count, seed):
     return zip(*pairs, strict=True)
 
 
+@pytest.mark.parametrize("length", ["strict", "pad"])
+@pytest.mark.parametrize("align", [False, True])
+def test_one_pass_gives_the_bits_of_kernel_after_kernel(length, align, monkeypatch):
+    clean, degraded = awkward_pairs(80, 9)
+    # A pair at the edge of float32's range takes its whole chunk off the one pass.
+    degraded = [y * 1e200 if 0 < float(np.abs(y).max(initial=0)) < 1e-99 else y for y in degraded]
+    together = fastsimi.score(clean, degraded, FS, align=align, length=length)
+    monkeypatch.setattr(checks, "fits_one_pass", lambda _: False)
+    np.testing.assert_equal(
+        together, fastsimi.score(clean, degraded, FS, align=align, length=length)
+    )
+
+
 @pytest.mark.parametrize("length", ["strict", "trim", "pad"])
+@pytest.mark.parametrize("metrics", ["simi,stoi", list(fastsimi.METRICS)], ids=["framed", "all"])
 @pytest.mark.parametrize("one_clean", [False, True])
-def test_awkward_pairs_score_alone_as_in_any_chunk(length, one_clean, monkeypatch):
+def test_awkward_pairs_score_alone_as_in_any_chunk(length, one_clean, metrics, monkeypatch):
     clean, degraded = awkward_pairs(60, len(length))
     clean = [max(clean, key=np.std)] * len(clean) if one_clean else clean
-    options = {"metrics": list(fastsimi.METRICS), "length": length}
+    options = {"metrics": metrics, "length": length}
     alone = [fastsimi.score(x, y, FS, **options) for x, y in zip(clean, degraded, strict=True)]
     assert len({row["status"][0] for row in alone}) >= 3
     for threads, work in ((1, 10), (3, 0.01)):

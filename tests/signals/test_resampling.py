@@ -38,6 +38,10 @@ def assert_matches_scipy(samples, fs, rate):
 
 @pytest.mark.parametrize(("fs", "rate"), CHANGES)
 def test_lengths_around_every_boundary_agree_with_scipy(fs, rate):
+    if fs == rate:
+        for length in range(1, 140):
+            assert_matches_scipy(noise(length, ["f4", "f8", "i2"][length % 3]), fs, rate)
+        return
     plan = plan_resampling(fs, rate)
     group, lead, cycle = plan.inputs, plan.tables.lead, plan.tables.cycle
     # The last group's stretches grow a cycle at a time, and are convolved once they are long.

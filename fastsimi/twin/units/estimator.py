@@ -30,4 +30,4 @@ class Estimator:
         return UnitTables(*layers, prior, in_tiles(transitions), syn)
 
     def estimate(self, clip: NetworkInputs) -> Estimate:
-        return estimate(self.tables, *clip)
+        return Estimate(*estimate(self.tables, *clip))

@@ -64,7 +64,7 @@ def add_gradients(estimator: Estimator, example: Example, gradients: Gradients) 
         (example.clip.spectrum.reshape(frames // PAIR, -1), example.clip.summary),
         estimate.recogniser,
         gradients.recogniser,
-        by_score.reshape(estimate.recogniser.outputs.shape),
+        by_score.reshape(frames // PAIR, -1),
         by_state.repeat(2, axis=0),
     )
     return error

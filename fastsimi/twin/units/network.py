@@ -83,20 +83,20 @@ class Network:
         `run` is what `run_layers` made of `inputs`, which are its last two arguments. The gradient
         is given by the outputs and, if the loss depends on that too, by the last state.
         """
-        flipped, steps = self._flipped, len(by_output)
-        add_product(run.states[-1], by_output, gradients["output"], True)
+        (states, means, rectified, _), flipped, steps = run, self._flipped, len(by_output)
+        add_product(states[-1], by_output, gradients["output"], True)
         gradients["bias"] += column_sums(by_output)
         gradient = product(by_output, flipped["output"])
         if by_state is not None:
             gradient += by_state
         for block, delay in reversed(list(enumerate(self.architecture.delays))):
-            state, hidden = run.states[block], run.hidden[block]
+            state, hidden = states[block], rectified[block]
             add_product(hidden, gradient, gradients[f"mix{block}"], True)
             inner = product(gradient, flipped[f"mix{block}"])
             pass_where_positive(hidden, inner)
             bias = column_sums(inner)
             gradients[f"bias{block}"] += bias
-            add_product(run.means[block], bias, gradients[f"context{block}"], True)
+            add_product(means[block], bias, gradients[f"context{block}"], True)
             gradient += product(bias, flipped[f"context{block}"]) / np.float32(steps)
             for tap, source, target in self._taps(delay, steps):
                 add_product(state[source], inner[target], gradients[f"taps{block}"][tap], True)

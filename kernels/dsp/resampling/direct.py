@@ -6,11 +6,11 @@ A row is a full vector: one instant of a stretch of signal in each lane.
 from typing import NamedTuple
 
 from ...runtime.arrays import Floats, Indices
+from ...runtime.elementary import Two, add_scaled
 from ...runtime.jit import inline, routine
 from ...runtime.prefetch import Memory, advance, spread
 from ...runtime.vector import (
     FULL,
-    Vector,
     item,
     load_full,
     splat_full,
@@ -20,7 +20,8 @@ from ...runtime.vector import (
 #: Sums computed together. For two cycles, their ten registers keep two multiply-add units busy.
 BUNDLE = 5
 
-Bundle = tuple[Vector, Vector, Vector, Vector, Vector]
+#: Each sum is of two cycles, or of a real and an imaginary part.
+Bundle = tuple[Two, Two, Two, Two, Two]
 
 
 class Sums(NamedTuple):
@@ -39,26 +40,19 @@ class Sums(NamedTuple):
 
 @inline
 def no_terms() -> Bundle:
-    zeros = splat_full(0.0)
+    zeros = splat_full(0.0), splat_full(0.0)
     return zeros, zeros, zeros, zeros, zeros
 
 
 @inline
-def add_term(bundle: Bundle, row: Vector, weights: Floats, term: int) -> Bundle:
-    a, b, c, d, e = bundle
+def add_term(bundle: Bundle, rows: Two, weights: Floats, term: int) -> Bundle:
     return (
-        a + row * item(weights, term * BUNDLE),
-        b + row * item(weights, term * BUNDLE + 1),
-        c + row * item(weights, term * BUNDLE + 2),
-        d + row * item(weights, term * BUNDLE + 3),
-        e + row * item(weights, term * BUNDLE + 4),
+        add_scaled(bundle[0], rows, item(weights, term * BUNDLE)),
+        add_scaled(bundle[1], rows, item(weights, term * BUNDLE + 1)),
+        add_scaled(bundle[2], rows, item(weights, term * BUNDLE + 2)),
+        add_scaled(bundle[3], rows, item(weights, term * BUNDLE + 3)),
+        add_scaled(bundle[4], rows, item(weights, term * BUNDLE + 4)),
     )
-
-
-@inline
-def store_bundle(out: Floats, at: int, stride: int, bundle: Bundle) -> None:
-    for i in range(BUNDLE):
-        store(out, at + i * stride, bundle[i])
 
 
 @routine
@@ -69,22 +63,20 @@ def add_up(rows: Floats, sums: Sums, count: int, out: Floats, upcoming: Memory) 
     """
     bounds, sources, weights = sums.bounds, sums.sources, sums.weights
     bundles = bounds.size - 1
-    ahead = spread(upcoming, count * sources.size // max(bundles, 1))
+    ahead = spread(upcoming, (count + bundles) * sources.size // max(2 * bundles, 1))
     source, target = 0, sums.target
     while count > 0:
-        # Two cycles go together, and share the loads of their weights.
-        cycles = 2 if count >= 2 * bundles else 1
         for i in range(min(bundles, count)):
-            bundle = later = no_terms()
+            # Two cycles go together, and share the loads of their weights. A lone one is repeated.
+            both = i + bundles < count
+            bundle, later = no_terms(), sums.source_stride * both
             for term in range(item(bounds, i), item(bounds, i + 1)):
                 at = source + item(sources, term)
-                bundle, ahead = add_term(bundle, load_full(rows, at), weights, term), advance(ahead)
-                if cycles == 2:
-                    row = load_full(rows, at + sums.source_stride)
-                    later, ahead = add_term(later, row, weights, term), advance(ahead)
-            at = target + i * BUNDLE * FULL
-            store_bundle(out, at, FULL, bundle)
-            if cycles == 2:
-                store_bundle(out, at + sums.target_stride, FULL, later)
-        source, target = source + cycles * sums.source_stride, target + cycles * sums.target_stride
-        count -= cycles * bundles
+                two = load_full(rows, at), load_full(rows, at + later)
+                bundle, ahead = add_term(bundle, two, weights, term), advance(ahead)
+            for k in range(BUNDLE):
+                at = target + (i * BUNDLE + k) * FULL
+                store(out, at, bundle[k][0])
+                store(out, at + sums.target_stride * both, bundle[k][1])
+        source, target = source + 2 * sums.source_stride, target + 2 * sums.target_stride
+        count -= 2 * bundles

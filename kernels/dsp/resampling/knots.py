@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime.arrays import Floats, Indices
-from ...runtime.jit import inline, kernel, routine
+from ...runtime.elementary import add_scaled
+from ...runtime.jit import kernel, routine
 from ...runtime.ragged import ADDRESS, SIZE, Table
 from ...runtime.vector import (
     FULL,
-    Vector,
     item,
     load_full,
     splat_full,
@@ -45,11 +45,6 @@ class Interpolator(NamedTuple):
     fractions: Floats
 
 
-@inline
-def _add(sums: tuple[Vector, Vector], x: Vector, a: Vector, b: Vector) -> tuple[Vector, Vector]:
-    return sums[0] + x * a, sums[1] + x * b
-
-
 @routine
 def _filter_part(staged: Floats, plan: Interpolator, part: int, out: Floats, at: int) -> None:
     taps, starts, width = plan.taps, plan.starts, plan.taps.shape[1]
@@ -59,11 +54,11 @@ def _filter_part(staged: Floats, plan: Interpolator, part: int, out: Floats, at:
         r, s = item(starts, first + 2), item(starts, first + 3)
         a = b = c = d = (splat_full(0.0), splat_full(0.0))
         for i in range(0, width, FULL):
-            before, after = load_full(taps, row + i), load_full(taps, row + width + i)
-            a = _add(a, load_full(staged, p + i), before, after)
-            b = _add(b, load_full(staged, q + i), before, after)
-            c = _add(c, load_full(staged, r + i), before, after)
-            d = _add(d, load_full(staged, s + i), before, after)
+            taps_at = load_full(taps, row + i), load_full(taps, row + width + i)
+            a = add_scaled(a, taps_at, load_full(staged, p + i))
+            b = add_scaled(b, taps_at, load_full(staged, q + i))
+            c = add_scaled(c, taps_at, load_full(staged, r + i))
+            d = add_scaled(d, taps_at, load_full(staged, s + i))
         for before, after in (a, b, c, d):
             between = before + (after - before) * item(plan.fractions, first)
             out[np.uintp(at + item(plan.targets, first))] = total(between)

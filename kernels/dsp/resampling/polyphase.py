@@ -1,8 +1,8 @@
 """Polyphase resampling by a rational factor whose filter has a short cycle.
 
 The signal is taken in groups of stretches, each a whole number of the filter's cycles, and
-turned so that a row has one instant of a stretch in each lane. Every lane then needs the same taps. A group
-is filtered either directly or, where a cycle has few phases, by fast convolution.
+turned so that a row has one instant of a stretch in each lane. Every lane then needs the same
+taps. A group is filtered either directly or, where a cycle has few phases, by fast convolution.
 """
 
 from typing import Any, NamedTuple

@@ -12,7 +12,7 @@ from ...runtime.jit import inline, routine
 from ...runtime.prefetch import Memory, advance, spread
 from ...runtime.vector import FULL, item, splat_full, store
 from ..fft import POINT, Complex, Fft, load_point, rotate, store_point, transform_prefetching
-from .direct import BUNDLE, Bundle, add_term, no_terms
+from .direct import BUNDLE, add_term, no_terms
 
 BINS = 64
 #: The transforms that hold the output phases.
@@ -24,7 +24,7 @@ _BUTTERFLIES = 3 * BINS // 4
 
 class Convolution(NamedTuple):
     #: (BINS / 2 + 1, 2 * input transforms, BUNDLE). It weighs the middle phase and one that lies
-    #: halfway between two cycles, and then the sum and i times the difference of each mirrored pair.
+    #: halfway between two cycles, then the sum and i times the difference of each mirrored pair.
     weights: Floats
     #: The rotation of each bin that takes the halfway phase to the middle.
     half_turns: Floats
@@ -36,13 +36,6 @@ def _two_spectra(rows: Floats, at: int, mirror: int) -> tuple[Complex, Complex]:
     """Twice a bin of each of the two real signals in a transform."""
     (a, b), (c, d) = load_point(rows, at), load_point(rows, mirror)
     return (a + c, b - d), (b + d, c - a)
-
-
-@inline
-def _add(
-    sums: tuple[Bundle, Bundle], x: Complex, weights: Floats, term: int
-) -> tuple[Bundle, Bundle]:
-    return add_term(sums[0], x[0], weights, term), add_term(sums[1], x[1], weights, term)
 
 
 @inline
@@ -66,20 +59,19 @@ def convolve(rows: Floats, cycle: int, plan: Convolution, out: Floats, upcoming:
         at, mirror = item(plan.fft.slots, k), item(plan.fft.slots, -k & (BINS - 1))
         middle, halfway = _two_spectra(rows, at, mirror)
         term = 2 * k * inputs
-        sums = _add((no_terms(), no_terms()), middle, weights, term)
-        sums = _add(sums, rotate(halfway, plan.half_turns, 2 * k), weights, term + 1)
+        sums = add_term(no_terms(), middle, weights, term)
+        sums = add_term(sums, rotate(halfway, plan.half_turns, 2 * k), weights, term + 1)
         for _ in range(1, inputs):
             at, mirror, term = at + TRANSFORM_STRIDE, mirror + TRANSFORM_STRIDE, term + 2
             late, early = _two_spectra(rows, at, mirror)
-            sums = _add(sums, (late[0] + early[0], late[1] + early[1]), weights, term)
-            sums = _add(sums, (early[1] - late[1], late[0] - early[0]), weights, term + 1)
+            sums = add_term(sums, (late[0] + early[0], late[1] + early[1]), weights, term)
+            sums = add_term(sums, (early[1] - late[1], late[0] - early[0]), weights, term + 1)
             ahead = advance(advance(ahead))
-        (real, imaginary), at, mirror = sums, k * POINT, (-k & (BINS - 1)) * POINT
-        store_point(out, at, (real[0], imaginary[0]))
-        store_point(out, mirror, (real[0], -imaginary[0]))
-        at, mirror = at + TRANSFORM_STRIDE, mirror + TRANSFORM_STRIDE
-        _store_mirrored(out, at, mirror, (real[1], imaginary[1]), (real[3], imaginary[3]))
-        at, mirror = at + TRANSFORM_STRIDE, mirror + TRANSFORM_STRIDE
-        _store_mirrored(out, at, mirror, (real[2], imaginary[2]), (real[4], imaginary[4]))
+        centre, near, far, near_odd, far_odd = sums
+        at, mirror = k * POINT, (-k & (BINS - 1)) * POINT
+        store_point(out, at, centre)
+        store_point(out, mirror, (centre[0], -centre[1]))
+        _store_mirrored(out, at + TRANSFORM_STRIDE, mirror + TRANSFORM_STRIDE, near, near_odd)
+        _store_mirrored(out, at + 2 * TRANSFORM_STRIDE, mirror + 2 * TRANSFORM_STRIDE, far, far_odd)
     for transform in range(OUTPUTS):
         ahead = transform_prefetching(out, transform * TRANSFORM_STRIDE, plan.fft, ahead)

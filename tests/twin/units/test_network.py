@@ -29,7 +29,7 @@ def test_outputs_and_gradients_agree_with_plain_numpy_and_finite_differences(ste
     inputs, summary, by_output, by_state = draw(steps, 32), draw(1, 3), *draw(2, steps, 16)
     network = Network(SMALL, weights)
     run = run_layers(network.layers, inputs, summary)
-    np.testing.assert_allclose(run.outputs, plain_forward(weights, inputs, summary)[0], atol=1e-4)
+    np.testing.assert_allclose(run[-1], plain_forward(weights, inputs, summary)[0], atol=1e-4)
 
     def loss(values):
         outputs, state = plain_forward(values, values["inputs"], summary)
@@ -59,7 +59,7 @@ def test_the_optimiser_learns_a_delayed_rectifier():
         target = np.maximum(np.pad(inputs[:-4, :1], ((4, 0), (0, 0))), 0)
         given = inputs, np.zeros((1, 3), np.float32)
         run = run_layers(network.layers, *given)
-        error = run.outputs - target
+        error = run[-1] - target
         network.backward(given, run, gradients := network.no_gradients(), error)
         network = optimiser.step(network, gradients, 0.03 * (1 - step / 400))
     assert np.mean(error**2) < 0.05 * target.var()
