@@ -3,12 +3,17 @@
 import functools
 import io
 import sys
+import tarfile
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import soundfile
 
 import fastsimi
-from fastsimi.corpus import score_corpus
+from fastsimi.corpus import Reader, score_corpus
+from fastsimi.corpus.reading import load
+from fastsimi.errors import Unscorable
 from fastsimi.scoring.recordings import Utterance, chunks_of
 from fastsimi.scoring.results import Results
 from tests.speech import synthetic_pair
@@ -38,6 +43,45 @@ def encode(samples, format="WAV", fs=FS):
 def write(path, samples, fs=FS):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(encode(samples, path.suffix[1:].upper(), fs))
+
+
+def save(name, *lines):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_bytes("".join(line + "\n" for line in lines).encode())
+    return name
+
+
+def save_tar(name, members, mode="w"):
+    with tarfile.open(name, mode) as tar:
+        for member, content in members.items():
+            info = tarfile.TarInfo(member)
+            info.size = len(content)
+            tar.addfile(info, io.BytesIO(content))
+    return name
+
+
+def save_zip(name, members):
+    with zipfile.ZipFile(name, "w", zipfile.ZIP_DEFLATED) as archive:
+        for member, content in members.items():
+            archive.writestr(zipfile.ZipInfo(member), content, zipfile.ZIP_DEFLATED)
+    return name
+
+
+def heard(corpus):
+    """Each item's key, with the samples that are read for it or else its status."""
+
+    def read(item):
+        try:
+            return load(Reader().clips(item)[0], "auto").signal.samples.tobytes()
+        except Unscorable as failure:
+            return failure.status
+
+    return [(item.key, read(item)) for item in corpus]
+
+
+def noisy(key, start=0, stop=None):
+    """What `heard` gives for a stretch of a noisy recording."""
+    return pair(key)[1][start:stop].tobytes()
 
 
 def write_folders(root):

@@ -7,6 +7,7 @@ import click
 from ..errors import InputError
 from .corpus_options import channel_option, metrics_option, pair_options, source_options
 from .options import seed_option
+from .scoring import show_notes
 
 
 @click.command()
@@ -35,6 +36,7 @@ def bench(metrics: list[str], sample: int, seed: int, channel: Any, **source: An
     from ..metrics.registry import metric_names
 
     names, corpus = metric_names(metrics), find_pairs(**source)
+    show_notes(corpus)
     if lacking := lacking_references(names):
         advice = f"the reference of {', '.join(lacking)} is pystoi: pip install 'fastsimi[bench]'"
         if not (names := tuple(name for name in names if name not in lacking)):

@@ -48,8 +48,8 @@ def blind(
     with those. The built-in model takes any speech, and its blind_stoi is an estimate of true STOI.
     A word model that is given transcripts uses them instead of recognising the words.
 
-    AUDIO is a file, a folder, a Kaldi wav.scp, a manifest, a Parquet file or a WebDataset tar.
-    It may also be several files and folders, or several manifests or tars.
+    AUDIO is a file, a folder, a Kaldi wav.scp, a manifest, a Parquet file, a tar or a zip.
+    It may also be several of these, or a quoted pattern such as 'shard-{000..099}.tar'.
 
     Exits with 0 if every row was scored, 1 if some failed, and 2 if it could not run.
 

@@ -22,9 +22,9 @@ def _together(*decorators: Decorator) -> Decorator:
 
 
 def _channel(_: click.Context, __: click.Parameter, value: str) -> int | str:
-    if not re.fullmatch(r"mean|[0-9]{1,4}", value.lower()):
-        raise click.BadParameter(f"{value!r} is neither a number from 0 nor 'mean'")
-    return int(value) if value.isdecimal() else "mean"
+    if not re.fullmatch(r"auto|mean|all|[0-9]{1,4}", value.lower()):
+        raise click.BadParameter(f"{value!r} is not a number from 0, 'auto', 'mean' or 'all'")
+    return int(value) if value.isdecimal() else value.lower()
 
 
 def _shard(_: click.Context, __: click.Parameter, value: str) -> tuple[int, int]:
@@ -61,12 +61,18 @@ set_option = click.option(
 )
 channel_option = click.option(
     "--channel",
-    default="0",
+    default="auto",
     callback=_channel,
-    metavar="N|mean",
-    help="Of multichannel files: one, from 0 (the default), or the mean.",
+    metavar="N|auto|mean|all",
+    help="Of multichannel files: one, from 0; auto (the default), which is the first unless it is "
+    "much quieter than another; their mean; or all, each on its own.",
 )
 by_option = click.option("--by", metavar="COLUMNS", help="Group the summary by these columns.")
+scp_option = click.option(
+    "--scp-dir",
+    type=click.Path(file_okay=False),
+    help="Also write METRIC.scp here, with Kaldi's `key value` lines.",
+)
 metrics_option = click.option(
     "-m",
     "--metrics",
@@ -98,6 +104,18 @@ source_options = _together(
         metavar="NAME",
         help="The column, or tar member, of the audio.",
     ),
+    click.option(
+        "--ignore-columns",
+        multiple=True,
+        callback=_names,
+        metavar="COLUMNS",
+        help="A manifest's columns that say nothing about what to score.",
+    ),
+    click.option(
+        "--audio-root",
+        type=click.Path(file_okay=False),
+        help="The folder in which a list's relative paths start.",
+    ),
     click.option("--allow-commands", is_flag=True, help="Run the shell commands in Kaldi lists."),
 )
 
@@ -124,9 +142,10 @@ corpus_options = _together(
         multiple=True,
         callback=_names,
         metavar="COLUMNS",
-        help="Carry these columns through to the rows; '*' for all.",
+        help="Carry these columns through to the rows; '*' for all, path for the file read.",
     ),
     by_option,
+    scp_option,
     click.option("--mapping", type=INPUT_FILE, help="Add words correct, as `evaluate` fitted it."),
     click.option(
         "--resume", is_flag=True, help="Finish an earlier run, or start if there is none."

@@ -15,4 +15,4 @@ def with_flags(message: str, command: click.Command | None = None) -> str:
     def flag(found: re.Match[str]) -> str:
         return next((name for name in flags.get(found[1], ()) if name.startswith("--")), found[0])
 
-    return _ARGUMENT.sub(flag, message)
+    return _ARGUMENT.sub(flag, message.replace("`find_recordings`", "`fastsimi blind`"))

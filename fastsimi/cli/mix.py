@@ -8,7 +8,7 @@ import click
 
 from .corpus_options import Decorator, channel_option, source_options
 from .options import INPUT_FILE, NumberList, overwrite_option, seed_option
-from .scoring import FAILED_ROWS
+from .scoring import FAILED_ROWS, show_notes
 from .terminal import progress_bar
 
 
@@ -79,11 +79,12 @@ def mix(
       fastsimi score test/manifest.csv --by condition
     """
     from ..corpus import find_recordings, mix_corpus
+    from ..corpus.workflows.each_channel import by_channel
     from ..stimuli import Design, Stft
 
     names = ("noises", "snrs_db", "criteria_db", "alphas", "rooms")
     design = Design(stft=stft and Stft(*stft), **{name: options.pop(name) for name in names})
-    corpus = find_recordings(clean, clean=True, **options)
+    corpus, channel = by_channel(find_recordings(clean, clean=True, **options), channel)
     with progress_bar("file") as progress:
         mixed = mix_corpus(
             corpus,
@@ -96,6 +97,7 @@ def mix(
         )
     for key, reason in mixed.skipped.items():
         click.echo(f"Skipped {key}: {reason}", err=True)
+    show_notes(corpus)
     used = len(corpus) - len(mixed.skipped)
     click.echo(
         f"Wrote {mixed.files} files (recordings: {used}, conditions: {mixed.files // used}) "

@@ -34,7 +34,7 @@ def plot(
     Example:
       fastsimi plot clean.wav noisy.wav -o lost.png
     """
-    from ..corpus.reading import load
+    from ..corpus.reading import check_channel, load
     from ..io.audio.clips import Clip
     from ..metrics.simi import SimiOptions, detail_of
     from ..plots.figure import picture_format, save_figure
@@ -43,6 +43,7 @@ def plot(
 
     check_outputs(output, overwrite=overwrite)
     picture_format(output)
+    check_channel(channel)
     try:
         x, y = (load(Clip(path), channel).signal for path in (clean, degraded))
         pair, delay = usable_pair(x, y, align, length)

@@ -26,8 +26,8 @@ def score(
     """Score degraded speech against its clean reference.
 
     CLEAN and DEGRADED are two files, folders, quoted wildcards or Kaldi lists. Or give one
-    manifest (CSV, TSV, JSON Lines), Parquet file or WebDataset tar that holds both, or a folder
-    of Parquet files or tars.
+    manifest (CSV, TSV, JSON Lines, Lhotse's cuts), Parquet file, tar or zip that holds both, or a
+    folder of Parquet files or archives.
 
     Exits with 0 if every row was scored, 1 if some failed, and 2 if it could not run.
 

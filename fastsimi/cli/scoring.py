@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from ..errors import InputError
+from ..io.screen import printable
 from ..io.tables.columns import split_names
 from .flags import with_flags
 from .terminal import progress_bar, row_printer
@@ -31,6 +32,7 @@ def run_corpus(
     output: str | None,
     keep: list[str],
     by: str | None,
+    scp_dir: str | None,
     mapping: Path | None,
     channel: Any,
     resume: bool,
@@ -42,17 +44,22 @@ def run_corpus(
     **source: Any,
 ) -> NoReturn:
     """Score `find(keep=..., **source)` under the options of `corpus_options`."""
-    from ..corpus import Workers, score_corpus
+    from ..corpus import Workers, score_corpus, write_scp
     from ..corpus.rows import row_columns
+    from ..io.tables.scp import scp_paths
 
     if mapping:
         from ..evaluation.mapping import MappedScorer, WordsMapping
 
         scorer = MappedScorer(scorer, WordsMapping.load(mapping))
     own = ["key", *row_columns(scorer), *(f"input_{name}" for name in keep)]
-    if "*" not in keep:
-        keep = [*keep, *(name for name in split_names(by) if name.lower() not in own)]
+    grouped = [name for name in split_names(by) if name.lower() not in own]
+    keep = [*keep, *(name for name in grouped if not ("*" in keep and name.startswith("input_")))]
     output = None if output in ("-", "/dev/stdout") else output
+    if scp_dir:
+        if output in (None, os.devnull):
+            raise InputError("--scp-dir needs an output file too: add -o scores.csv")
+        scp_paths(scp_dir, scorer.ranges, overwrite=overwrite or resume)
     rows_on_screen = not output and sys.stdout.isatty()
     try:
         with ExitStack() as stack:
@@ -78,6 +85,8 @@ def run_corpus(
     except KeyboardInterrupt:
         click.echo("Stopped." + " Pass --resume to go on." * bool(output), err=True)
         sys.exit(INTERRUPTED)
+    if scp_dir and output:
+        write_scp(output, scp_dir, summary.means, overwrite=True)
     report(summary, rows_on_stdout=not output)
 
 
@@ -85,6 +94,12 @@ def report(summary: "Summary", *, rows_on_stdout: bool) -> NoReturn:
     """Print the summary, apart from the rows, and exit."""
     click.echo(with_flags(str(summary)), err=rows_on_stdout)
     sys.exit(FAILED_ROWS if summary.failed else 0)
+
+
+def show_notes(corpus: "Corpus") -> None:
+    """Say what a summary would say of the sources, in a command that prints none."""
+    for note in corpus.notes:
+        click.echo(printable(note), err=True)
 
 
 def _destination(output: str | None, corpus: "Corpus", scorer: "Scorer") -> Any:

@@ -15,6 +15,7 @@ from .options import (
     overwrite_option,
     seed_option,
 )
+from .scoring import show_notes
 
 if TYPE_CHECKING:
     from ..corpus import Corpus
@@ -113,7 +114,9 @@ def train(
     from ..twin.training import dev_accuracies, train_recordings
 
     def find(path: str, **options: Any) -> "Corpus":
-        return find_recordings(path, **options, **source)
+        found = find_recordings(path, **options, **source)
+        show_notes(found)
+        return found
 
     named = dict(map(_named_twin, twins))
     if len(named) < len(twins):

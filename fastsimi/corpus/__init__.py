@@ -1,5 +1,6 @@
 """Scoring corpora: find the items, run a scorer over them, and keep a row for each."""
 
+from ..io.tables.scp import write_scp
 from ..scorers.pairs import PairScorer
 from .items import Corpus, Item
 from .reading import Reader
@@ -28,4 +29,5 @@ __all__ = [
     "mix_corpus",
     "score_corpus",
     "score_stream",
+    "write_scp",
 ]

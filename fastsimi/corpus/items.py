@@ -5,20 +5,21 @@ import json
 import zlib
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby, islice, starmap
+from itertools import chain, groupby, islice, repeat, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
+from .keys import distinct_keys
 
 _BLOCK = 128  # Items. So few that they are gone before the garbage collector looks at them.
-# The fingerprints of stored runs hold this many fields after the recordings. Any later field is
-# left out where no item uses it, so that those runs can be resumed.
-_FIRST_FIELDS = 3
+# The fingerprints of stored runs hold this many fields of an item after its recordings, and of a
+# recording. Any later field is left out where no item uses it, so that those runs can be resumed.
+_FIRST_FIELDS, _FIRST_RECORDING_FIELDS = 3, 8
 _encode = json.JSONEncoder(default=str, check_circular=False, separators=(",", ":")).encode
 
 
@@ -29,14 +30,22 @@ class Recording(NamedTuple):
     folder: str = ""
     """Where a relative path is looked for first: the folder of its list."""
     kind: str = "file"
-    """`file`, `command` (`path` is a shell command), `parquet`, or `packed` (a compressed tar)."""
+    """`file`, `command` (`path` is a shell command), `parquet`, or `packed` (in an archive)."""
     member: str = ""
     """The column of a Parquet file, or the member of a tar."""
     offset: int = 0
-    """A byte of an ark or tar, or a row of a Parquet file."""
+    """A byte of an ark or tar, a member of a zip, or a row of a Parquet file."""
     size: int | None = None
     start: float = 0.0
     end: float | None = None
+    channel: str | None = None
+    """As its list words it, such as `1` or `B`."""
+    in_samples: bool = False
+    """Whether `start` and `end` count samples, and not seconds."""
+    maybe_cut: bool = False
+    """Whether the file may hold just this stretch already. Its length will tell."""
+    more: tuple[str, ...] = ()
+    """The files of its further channels."""
 
 
 _NO_RECORDING = (None,) * len(Recording._fields)
@@ -64,11 +73,37 @@ def bad_line(path: str, line: int, problem: str, key: str = "") -> Item:
     return Item(key or place, None, problem=("bad_line", f"{path}, line {line}: {problem}"))
 
 
+@dataclass(frozen=True)
+class Files:
+    """Items that are whole files and nothing more. Columns are much quicker to list than items."""
+
+    keys: list[str]
+    #: For the degraded side, and for any clean one: the paths, and the folder of their list.
+    sides: Sequence[tuple[list[str], str]]
+    kept: Iterable[Sequence[Any]] = repeat(())
+
+    def __iter__(self) -> Iterator[Item]:
+        sides = [map(Recording, paths, repeat(folder)) for paths, folder in self.sides]
+        degraded, clean, *_ = *sides, repeat(None)
+        return map(Item, self.keys, degraded, clean, repeat(None), self.kept)
+
+
+class _Block(NamedTuple):
+    """Items as columns. One that holds the same value throughout may hold it just once."""
+
+    keys: Sequence[str]
+    degraded: list[Sequence[Any]]
+    clean: list[Sequence[Any]]
+    rest: list[Sequence[Any]]
+    #: Equal where the clean recordings are.
+    cleans: Iterable[Hashable]
+
+
 class Corpus:
     """The items to score, checked and in order. Make one with `find_pairs` or `find_recordings`.
 
     Items are held compressed, so that a million take tens of megabytes, and a list that is
-    edited during a run changes nothing.
+    edited during a run changes nothing. A repeated key is refused, or with `rename` made distinct.
     """
 
     def __init__(
@@ -79,41 +114,62 @@ class Corpus:
         paired: bool,
         kept: Sequence[str] = (),
         sources: Sequence[str] = (),
+        rename: bool = False,
     ) -> None:
         self.paired = paired
         self.notes: list[str] = []
         """What the summary should mention."""
         self.sources = sources
         """The files and folders that were named, which no output may replace."""
-        self._blocks: list[bytes] = []
+        twice = self._fill(items, kept)
+        if not self._count:
+            raise InputError(f"{name} holds no audio")
+        if twice and not rename:
+            cause = "keys must differ, and a file's extension is no part of its key"
+            raise InputError(f"{name} holds the key {twice[0]!r} twice: {cause}")
+        if twice:
+            keys = distinct_keys(self, set(twice))
+            self._fill((Item(keys.get(n, i.key), *i[1:]) for n, i in enumerate(self)), kept)
+
+    def _fill(self, items: Iterable[Item], kept: Sequence[str]) -> list[str]:
+        """Pack the items, and give the keys that repeat."""
+        packed, digest = [], hashlib.sha256()
         key_hashes, clean_hashes = array("q"), array("q")
         types: list[set[type]] = [set() for _ in kept]
-        digest, items = hashlib.sha256(), iter(items)
-        while block := list(islice(items, _BLOCK)):
-            keys, degraded, clean, *rest = zip(*block, strict=True)
-            key_hashes.extend([*map(hash, keys)])
-            clean_hashes.extend([*map(hash, clean)])
+        blocks = _blocks_of_files(items) if isinstance(items, Files) else _blocks_of(iter(items))
+        for keys, degraded, clean, rest, cleans in blocks:
+            key_hashes.fromlist([*map(hash, keys)])
+            clean_hashes.fromlist([*map(hash, cleans)])
             for column, seen in enumerate(types):
-                seen.update(_cell_type(item.kept[column]) for item in block)
-            rest = [column if any(column) else column[:1] for column in rest]
-            while len(rest) > _FIRST_FIELDS and not any(rest[-1]):
-                rest.pop()
-            text = _encode([keys, _as_columns(degraded), _as_columns(clean), *rest]).encode()
+                seen.update(_cell_type(cells[column]) for cells in rest[1])
+            rest = _without_unused([c if any(c) else c[:1] for c in rest], _FIRST_FIELDS)
+            text = _encode([keys, _shortened(degraded), _shortened(clean), *rest]).encode()
             digest.update(text)
-            self._blocks.append(zlib.compress(text, 1))
-        if not key_hashes:
-            raise InputError(f"{name} holds no audio")
-        if suspects := _repeated(key_hashes):
-            counts = Counter(key for key in self._keys() if hash(key) in suspects)
-            if twice := [key for key, count in counts.items() if count > 1]:
-                cause = "keys must differ, and a file's extension is no part of its key"
-                raise InputError(f"{name} holds the key {twice[0]!r} twice: {cause}")
-        self._count, self._shared = len(key_hashes), _repeated(clean_hashes)
+            packed.append(zlib.compress(text, 1))
+        self._blocks, self._count = packed, len(key_hashes)
+        self._shared = _repeated(clean_hashes)
         self._sharing = np.isin(clean_hashes, np.fromiter(self._shared, np.int64))
         self.fingerprint = digest.hexdigest()
         """Equal for equal items in equal order."""
         self.kept = dict(zip(kept, map(_column_type, types), strict=True))
         """The names and types of the columns that are carried through."""
+        if not (suspects := _repeated(key_hashes)):
+            return []
+        counts = Counter(key for key in self._keys() if hash(key) in suspects)
+        return [key for key, count in counts.items() if count > 1]
+
+    def _with(self, items: Iterable[Item], kept: Sequence[str]) -> "Corpus":
+        """A corpus of parts of these items, such as their windows."""
+        parts = Corpus(
+            items,
+            name="the corpus",
+            paired=self.paired,
+            kept=kept,
+            sources=self.sources,
+            rename=True,
+        )
+        parts.notes = self.notes
+        return parts
 
     def __len__(self) -> int:
         return self._count
@@ -128,7 +184,8 @@ class Corpus:
 
     def shares_clean(self, item: Item) -> bool:
         """Whether this item's clean recording serves others too."""
-        return hash(item.clean) in self._shared
+        path = item.clean and item.clean.path  # Whole files go by their paths.
+        return not self._shared.isdisjoint(map(hash, (item.clean, path)))
 
     def shard(self, number: int, count: int) -> list[int]:
         """The positions in shard `number` (from 1) of `count`.
@@ -171,14 +228,45 @@ def _repeated(hashes: Sequence[int]) -> set[int]:
     return set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
 
 
+def _blocks_of(items: Iterator[Item]) -> Iterator[_Block]:
+    while block := list(islice(items, _BLOCK)):
+        keys, degraded, clean, *rest = zip(*block, strict=True)
+        yield _Block(keys, _as_columns(degraded), _as_columns(clean), rest, clean)
+
+
+def _blocks_of_files(files: Files) -> Iterator[_Block]:
+    kept, absent = iter(files.kept), _as_columns([None])
+    others = [_as_columns([Recording("", folder)])[1:] for _, folder in files.sides]
+    for at in range(0, len(files.keys), _BLOCK):
+        keys = files.keys[at : at + _BLOCK]
+        paths = [side[at : at + _BLOCK] for side, _ in files.sides]
+        degraded, clean, *_ = (
+            *[[own, *rest] for own, rest in zip(paths, others, strict=True)],
+            absent,
+        )
+        yield _Block(keys, degraded, clean, [[None], [*islice(kept, len(keys))], [None]], paths[-1])
+
+
 def _as_columns(recordings: Sequence[Recording | None]) -> list[Sequence[Any]]:
-    """A column for each field. Most hold one value throughout, which is then stored once."""
     columns = zip(*[recording or _NO_RECORDING for recording in recordings], strict=True)
-    return [column[:1] if column.count(column[0]) == len(column) else column for column in columns]
+    return _without_unused([*columns], _FIRST_RECORDING_FIELDS)
+
+
+def _without_unused(columns: list[Sequence[Any]], first: int) -> list[Sequence[Any]]:
+    while len(columns) > first and not any(columns[-1]):
+        columns.pop()
+    return columns
+
+
+def _shortened(columns: list[Sequence[Any]]) -> list[Sequence[Any]]:
+    """Most fields hold one value throughout, which is then stored once."""
+    return [c[:1] if c[0] == c[-1] and c.count(c[0]) == len(c) else c for c in columns]
 
 
 def _from_columns(columns: list[list[Any]], count: int) -> list[Recording | None]:
-    return [None if row[0] is None else Recording._make(row) for row in _rows(columns, count)]
+    if len(columns) == len(Recording._fields):
+        columns[-1] = [tuple(more or ()) for more in columns[-1]]  # JSON has made lists of them.
+    return [None if row[0] is None else Recording(*row) for row in _rows(columns, count)]
 
 
 def _rows(columns: list[list[Any]], count: int) -> Iterator[tuple[Any, ...]]:

@@ -2,13 +2,16 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from ..errors import InputError, Unscorable
+from ..io.archives import packed_members
+from ..io.audio.channels import audible_channels, resolve, take_channel
 from ..io.audio.clips import Clip, open_audio
 from ..io.audio.decoder import Channel
 from ..io.tables.parquet import parquet_cells
@@ -16,8 +19,8 @@ from ..signals.frames import RATE
 from ..signals.limits import MAX_RATE, MAX_SECONDS, MIN_RATE
 from ..signals.signal import Signal
 from ..signals.streamed import StreamedSignal
+from .cutting import Audio, Samples, cut
 from .items import Item, Recording
-from .sources.tars import packed_members
 
 # Samples. Longer recordings are decoded in blocks, and never held at their own rate.
 LONG = 1 << 23
@@ -29,10 +32,13 @@ class Loaded(NamedTuple):
 
     signal: Signal
     channels: int
+    #: The channel that was taken, and those that "auto" found loud enough.
+    channel: Channel
+    audible: Sequence[int]
 
 
 def load(
-    clip: Clip,
+    clip: Audio,
     channel: Channel,
     *,
     before_long: Callable[[float, int], None] | None = None,
@@ -44,6 +50,8 @@ def load(
     Without `hold`, a long one is only checked, for a scorer that reads it again in blocks.
     One of more than `longest` seconds is refused, from its header if that tells.
     """
+    if isinstance(clip, Samples):
+        return _take(clip, channel)
     with open_audio(clip, channel=channel) as decoder:
         fs, frames, seconds = decoder.fs, decoder.frames, decoder.frames / decoder.fs
         if not MIN_RATE <= fs <= MAX_RATE:
@@ -55,12 +63,18 @@ def load(
             if len(samples) > longest * fs:
                 raise _too_long("longer", longest)
             if len(samples) <= LONG:
-                return Loaded(Signal(samples, fs), decoder.channels)
+                return Loaded(
+                    Signal(samples, fs), decoder.channels, decoder.channel, decoder.audible
+                )
             del samples
+    audible = decoder.audible
 
     def read_blocks() -> Iterator[NDArray[Any]]:
-        with open_audio(clip, channel=channel) as decoder:
+        nonlocal decoder, audible
+        # Once "auto" has chosen, the channels need not be measured again.
+        with open_audio(clip._replace(channel=None), channel=decoder.channel) as decoder:
             yield from decoder.blocks()
+            audible = audible or decoder.audible
 
     # It is read now either way, so that damage shows here, as it does for a short file.
     signal = StreamedSignal(read_blocks, fs, frames)
@@ -70,7 +84,23 @@ def load(
         signal.at(RATE)
     else:
         _ = signal.finite
-    return Loaded(signal, decoder.channels)
+    return Loaded(signal, decoder.channels, decoder.channel, audible)
+
+
+def _take(audio: Samples, channel: Channel) -> Loaded:
+    channels = audio.array.shape[1]
+    channel = resolve(channel, channels, audio.channel)
+    audible = audible_channels(audio.array) if channel == "auto" else []
+    samples, channel = take_channel(audio.array, audible[0] if audible else channel)
+    return Loaded(Signal(samples, audio.fs), channels, channel, audible)
+
+
+def check_channel(channel: object, *, each: bool = False) -> None:
+    """Refuse what is no choice of a channel. Only a caller that makes rows can take `each` one."""
+    words = ("auto", "mean", "all")[: 2 + each]
+    if channel not in words and not (isinstance(channel, int) and channel >= 0):
+        listed = ", ".join(map(repr, words))
+        raise InputError(f"`channel` should be a number from 0 or one of {listed}, not {channel!r}")
 
 
 def _too_long(lasts: str, longest: float) -> Unscorable:
@@ -81,7 +111,9 @@ class Found(NamedTuple):
     """A recording's file. `stamp` changes when the file does."""
 
     path: str
-    stamp: tuple[int, int] | None
+    stamp: tuple[int, ...] | None
+    #: The files of its further channels.
+    more: tuple[str, ...] = ()
 
 
 def find_file(recording: Recording, cwd: str) -> Found:
@@ -89,6 +121,10 @@ def find_file(recording: Recording, cwd: str) -> Found:
     path = recording.path
     if recording.kind == "command":
         return Found(path, None)
+    if recording.more:
+        each = [find_file(Recording(one, recording.folder), cwd) for one in (path, *recording.more)]
+        paths, stamps, _ = zip(*each, strict=True)
+        return Found(paths[0], sum(stamps, ()) if all(stamps) else None, paths[1:])
     folders = (recording.folder or cwd, cwd)
     for spelling in (path, path.replace("\\", "/")):
         for folder in folders:
@@ -104,7 +140,8 @@ def find_file(recording: Recording, cwd: str) -> Found:
 class Reader:
     """Reads the recordings of a corpus, quickest in its order. Use one in each thread."""
 
-    def __init__(self, *, channel: Channel = 0, cwd: str | None = None) -> None:
+    def __init__(self, *, channel: Channel = "auto", cwd: str | None = None) -> None:
+        check_channel(channel)
         self._channel = channel
         self._cwd = cwd or str(Path.cwd())
         self._cursors: dict[tuple[Found, str], Generator[Any, Any, None]] = {}
@@ -118,17 +155,22 @@ class Reader:
         """An item's audio and, if it has one, its clean reference, ready for the decoder."""
         if item.problem:
             raise Unscorable(*item.problem)
-        sides = filter(None, (item.degraded, item.clean))
-        return [self.clip(side, find_file(side, self._cwd)) for side in sides]
+        sides = [(s, find_file(s, self._cwd)) for s in (item.degraded, item.clean) if s]
+        return [self.clip(*sides[0], *sides[1:]), *[self.clip(*side) for side in sides[1:]]]
 
-    def clip(self, recording: Recording, found: Found) -> Clip:
+    def clip(
+        self, recording: Recording, found: Found, clean: tuple[Recording, Found] | None = None
+    ) -> Clip:
         """A recording whose file has been looked for, ready for the decoder."""
-        start, end = recording.start, recording.end
+        return cut(self._whole(recording, found), recording, clean and partial(self._whole, *clean))
+
+    def _whole(self, recording: Recording, found: Found) -> Clip:
         if recording.kind == "file":
-            return Clip(found.path, start, end, recording.offset, recording.size)
+            source = (found.path, *found.more) if found.more else found.path
+            return Clip(source, 0.0, None, recording.offset, recording.size)
         if recording.kind == "command":
-            return Clip(self._output_of(recording.path), start, end)
-        return Clip(self._unpack(recording, found), start, end)
+            return Clip(self._output_of(recording.path))
+        return Clip(self._unpack(recording, found))
 
     def _output_of(self, command: str) -> bytes:
         # Segments of one recording follow each other, so each side's last output is kept.

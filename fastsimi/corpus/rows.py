@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError, Unscorable
-from ..io.audio.clips import Clip
 from ..io.audio.decoder import Channel
 from ..scoring.batches import chunk_seconds
 from ..scoring.recordings import Utterance, chunks_of
@@ -17,12 +16,11 @@ from ..scoring.results import Results
 from ..scoring.scorer import Scorer
 from ..signals.signal import Signal
 from .budget import MemoryBudget
-from .reading import LONG, load
+from .cutting import Audio
+from .reading import LONG, Loaded, check_channel, load
 
 _CACHED_SAMPLES = 2 * LONG  # Of clean recordings that serve several rows, for each worker.
-
-#: Encoded audio, or a `Signal` for each channel that is scored.
-Source = Clip | tuple[Signal, ...]
+_CHANNELS = ("channel", "clean_channel")
 
 
 class Request(NamedTuple):
@@ -47,14 +45,17 @@ class Scored(NamedTuple):
 class _Side(NamedTuple):
     signals: tuple[Signal, ...]
     multichannel: bool
+    loaded: Loaded
+    #: What the row says of its channel.
+    channel: str
 
 
 def row_columns(scorer: Scorer) -> dict[str, type]:
-    """The scorer's columns, with the duration after the reason."""
+    """The scorer's columns, with the duration after the reason, and the channels at the end."""
     columns: dict[str, type] = {}
     for name, kind in scorer.columns.items():
         columns |= {name: kind, "duration_s": float} if name == "reason" else {name: kind}
-    return columns
+    return columns | dict.fromkeys(_CHANNELS[: 1 + scorer.needs.paired], str)
 
 
 def check_choices(scorer: Scorer, paired: bool, channel: object) -> None:
@@ -69,9 +70,8 @@ def check_choices(scorer: Scorer, paired: bool, channel: object) -> None:
         )
     if scorer.needs.paired and not paired:
         raise InputError("audio without clean references needs a blind scorer")
-    if channel != "mean" and not (isinstance(channel, int) and channel >= 0):
-        raise InputError(f"channel should be a number from 0, or 'mean', not {channel!r}")
-    if scorer.needs.two_ears and channel != 0:
+    check_channel(channel, each=True)
+    if scorer.needs.two_ears and channel not in ("auto", 0):
         raise InputError("a metric of two ears takes both channels, so `channel` cannot be chosen")
 
 
@@ -86,11 +86,14 @@ class RowScorer:
         self,
         scorer: Scorer,
         channel: Channel,
-        locate: Callable[[Any], Source],
+        locate: Callable[[Any], Audio],
         budget: MemoryBudget | None = None,
     ) -> None:
         self._scorer, self._needs, self._columns = scorer, scorer.needs, row_columns(scorer)
-        self._channel, self._locate, self._budget = channel, locate, budget
+        # Under "all", each request names its channel. A mono recording may still have a stereo
+        # reference.
+        self._channel: Channel = "auto" if channel == "all" else channel
+        self._locate, self._budget = locate, budget
         self._survived = Exception if budget else Unscorable
         self._cleans: dict[Hashable, _Side] = {}
         self._cached_samples = 0
@@ -124,32 +127,54 @@ class RowScorer:
 
     def _read(self, request: Request, row: int, scored: Scored) -> Utterance | None:
         scored.multichannel.append(0)
+        sides: list[_Side] = []
         try:
             if request.problem:
                 raise Unscorable(*request.problem)
-            sides = [self._side(request.degraded)]
-            scored.results.values["duration_s"][row] = sides[0].signals[0].duration
-            scored.multichannel[-1] += sides[0].multichannel
+            sides.append(self._side(request.degraded))
             if self._needs.paired:
                 sides.append((self._shared if request.shares_clean else self._side)(request.clean))
-                scored.multichannel[-1] += sides[1].multichannel
+                if sides[0].loaded.channel != sides[1].loaded.channel:
+                    self._agree(sides, request)
         except self._survived as error:
             _fail(scored.results, row, error)
             return None
+        finally:
+            values = scored.results.values
+            if sides:
+                values["duration_s"][row] = sides[0].signals[0].duration
+                values["channel"][row] = sides[0].channel
+                scored.multichannel[-1] = sides[0].multichannel + 0
+            if len(sides) > 1:
+                values["clean_channel"][row] = str(sides[1].loaded.channel)
+                scored.multichannel[-1] += sides[1].multichannel
         clean = sides[1].signals if self._needs.paired else ()
         return Utterance(sides[0].signals, clean, request.transcript, request.options)
 
-    def _side(self, recording: Any) -> _Side:
-        source, needs = self._locate(recording), self._needs
-        if not isinstance(source, Clip):
-            return _Side(source, False)
-        reserve, hold, longest = self._reserve, needs.paired, needs.longest
-        first, channels = load(
-            source, self._channel, before_long=reserve, hold=hold, longest=longest
-        )
-        if needs.two_ears and channels == 2:
-            return _Side((first, load(source, 1, hold=hold, longest=longest).signal), False)
-        return _Side((first,), channels > 1)
+    def _agree(self, sides: list[_Side], request: Request) -> None:
+        """Where "auto" left the first channel on one side, follow it on the other if possible."""
+        for own, recording in enumerate((request.degraded, request.clean)):
+            mine, other = sides[own].loaded, sides[1 - own].loaded
+            alike = other.audible and mine.channels == other.channels
+            if alike and mine.channel == 0 and other.channel in mine.audible[1:]:
+                sides[own] = self._side(recording, other.channel)
+
+    def _side(self, recording: Any, channel: Channel | None = None) -> _Side:
+        audio, needs = self._locate(recording), self._needs
+        hold, longest = needs.paired, needs.longest
+        if channel is not None:
+            audio = audio._replace(channel=None)
+        elif needs.two_ears:
+            channel = 0
+        else:
+            channel = self._channel
+        first = load(audio, channel, before_long=self._reserve, hold=hold, longest=longest)
+        if needs.two_ears and first.channels == 2 and not audio.channel:
+            right = load(audio, 1, hold=hold, longest=longest).signal
+            return _Side((first.signal, right), False, first._replace(channel="all"), "all")
+        if first.channels == 1:  # Its list may know it as one microphone of several.
+            return _Side((first.signal,), False, first, audio.channel or "0")
+        return _Side((first.signal,), True, first, str(first.channel))
 
     def _shared(self, recording: Hashable) -> _Side:
         """A clean recording that serves several rows. The latest are kept, with their analyses."""

@@ -10,7 +10,8 @@ from .sheet import Sheet
 # What `score`, `blind` and `mix` write besides scores.
 BOOKKEEPING = [*KEY_NAMES, FOLDER, "status", "reason", "duration_s", "delay_ms", "transcript"]
 BOOKKEEPING += ["clean", "degraded", "noise", *SNR_NAMES, "processing", "gain_db"]
-BOOKKEEPING += ["recording", "start_s", "end_s", "speech_s"]
+BOOKKEEPING += ["recording", "start_s", "end_s", "speech_s", "channel", "clean_channel", "index"]
+BOOKKEEPING += ["input_channel", "input_clean_channel"]
 
 
 def metric_columns(

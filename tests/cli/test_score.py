@@ -46,6 +46,9 @@ def test_failed_rows_exit_with_1(here):
         ("clean gone", "gone: no such file"),
         ("clean/a.wav clean/b.wav noisy/a.wav noisy/b.wav", "put a wildcard in quotes"),
         ("clean", "give CLEAN and DEGRADED"),
+        ("clean", "use `fastsimi blind`"),
+        ("clean noisy --scp-dir scp", "needs an output file"),
+        ("clean noisy --audio-root gone", "--audio-root gone is not a folder"),
         ("clean noisy -m pesq", "no metric 'pesq'"),
         ("clean noisy -o out.xlsx", "end the name in"),
         ("clean noisy -o gone/out.csv", "no folder gone"),
@@ -78,7 +81,7 @@ def test_a_summary_alone_by_two_columns(here):
     write_manifest(here / "m.csv", 3)
     shown = fastsimi(f"score m.csv -m stoi --by group,status -o {os.devnull}").stdout
     assert re.search(rf"^2 ok +stoi +{expected()[2][1]:.4f}", shown, re.MULTILINE)
-    assert "key" not in shown
+    assert "key," not in shown
 
 
 def test_files_at_different_rates_and_without_alignment(here):
@@ -100,8 +103,32 @@ def test_shards_merge_with_a_grouped_summary(here):
         fastsimi(f"score m.csv --by group --shard {number}/2 -o {number}.csv --resume")
     merged = fastsimi("merge 1.csv 2.csv -o all.csv --by group")
     whole = fastsimi("score m.csv --by group")
-    assert (merged.stdout, (here / "all.csv").read_text()) == (whole.stderr, whole.stdout)
+    assert (here / "all.csv").read_text() == whole.stdout
+    assert whole.stderr.startswith(merged.stdout)
     assert re.search(rf"^2 +stoi +{expected()[2][1]:.4f}", merged.stdout, re.MULTILINE)
+
+
+def test_kaldi_files_have_a_sorted_line_for_every_row(here):
+    rows = ["z,clean/a.wav,noisy/a.wav", "a b,clean/b.wav,noisy/b.wav", "007,clean/c.wav,gone"]
+    (here / "m.csv").write_text("\n".join(["key,clean,degraded", *rows]))
+    fastsimi("score m.csv -m stoi,estoi -o out.csv --scp-dir scp")
+    fastsimi("merge out.csv -o all.jsonl --scp-dir merged")
+    (_, a), (_, b), _ = expected()
+    for folder in ("scp", "merged"):
+        assert (here / folder / "stoi.scp").read_text() == f"007 nan\na%20b {b}\nz {a}\n"
+        assert (here / folder / "estoi.scp").exists()
+    assert "--overwrite" in fastsimi("score m.csv -o new.csv --scp-dir scp").stderr
+    assert not (here / "new.csv").exists()
+
+
+def test_every_command_takes_the_channel_that_has_speech(here):
+    write(here / "two/a.wav", np.c_[0 * pair("a")[0], pair("a")[0]])
+    assert fastsimi("mix two -o mixed --snr 0 --noise white").exit_code == 0
+    assert (here / "mixed/clean/a.wav").read_bytes() == (here / "clean/a.wav").read_bytes()
+    assert "Skipped a#ch0" in fastsimi("mix two -o each --snr 0 --channel all").stderr
+    assert fastsimi("bench two noisy -m simi").exit_code == 0
+    assert fastsimi("blind two --window 1").exit_code == 0
+    assert "not 'all'" in fastsimi("train two -o m.npz --channel all").stderr
 
 
 def test_omp_num_threads_limits_the_workers(monkeypatch):
@@ -117,7 +144,7 @@ def test_omp_num_threads_limits_the_workers(monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 @pytest.mark.parametrize(
     ("options", "shown"),
-    [(["-o", "out.csv"], rb"/3 \["), ([], rb"\na +0\.\d{4} +ok +1\.50 +0\.0\r")],
+    [(["-o", "out.csv"], rb"/3 \["), ([], rb"\na +0\.\d{4} +ok +1\.50 +0\.0 +0 +0\r")],
 )
 def test_a_terminal_gets_a_progress_bar_or_a_table(options, shown):
     import termios

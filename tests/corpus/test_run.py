@@ -48,7 +48,10 @@ pytestmark = pytest.mark.usefixtures("here")
 def test_rows_are_the_in_memory_scores_in_input_order(here, workers):
     write_manifest(here / "m.csv", 200)
     rows = rows_of(find_pairs("m.csv"), workers=workers)
-    assert ",".join(rows[0]) == "key,simi,stoi,estoi,status,reason,duration_s,delay_ms"
+    assert (
+        ",".join(rows[0])
+        == "key,simi,stoi,estoi,status,reason,duration_s,delay_ms,channel,clean_channel"
+    )
     direct = fastsimi.score(*zip(*map(pair, KEYS), strict=True), FS)
     assert [row["key"] for row in rows] == [f"{7 * n % 200}-{n}" for n in range(200)]
     for metric in ("simi", "stoi", "estoi"):

@@ -1,10 +1,8 @@
 import gzip
-import io
 import json
 import os
 import random
 import re
-import tarfile
 import unicodedata
 from pathlib import Path
 
@@ -14,24 +12,20 @@ from fastsimi import InputError
 from fastsimi.corpus import Reader, find_pairs, find_recordings, score_corpus
 from fastsimi.errors import Unscorable
 from fastsimi.io.tables.reading import Table
-from tests.corpora import KEYS, encode, expected, outcomes, pair, rows_of, stoi, write
+from tests.corpora import (
+    KEYS,
+    encode,
+    expected,
+    outcomes,
+    pair,
+    rows_of,
+    save,
+    save_tar,
+    stoi,
+    write,
+)
 
 pytestmark = pytest.mark.usefixtures("here")
-
-
-def save(name, *lines):
-    Path(name).parent.mkdir(exist_ok=True)
-    Path(name).write_bytes("".join(line + "\n" for line in lines).encode())
-    return name
-
-
-def save_tar(name, members, mode="w"):
-    with tarfile.open(name, mode) as tar:
-        for member, content in members.items():
-            info = tarfile.TarInfo(member)
-            info.size = len(content)
-            tar.addfile(info, io.BytesIO(content))
-    return name
 
 
 def test_folders_pair_by_path_whatever_else_they_hold(here):
@@ -173,7 +167,6 @@ def test_a_gzipped_nemo_manifest_with_offsets():
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        (["key,clean,degraded", "k,x,y", "k,x,z"], "the key 'k' twice"),
         (["clean,noisy,enhanced", "x,y,z"], "could be 'noisy' or 'enhanced'.*degraded_column"),
         (["x,degraded", "x,y"], "no column for the clean audio, only x, degraded"),
         (["clean,degraded"], "holds no audio"),
@@ -310,7 +303,7 @@ def test_hugging_face_parquet_shards(here, group_size):
         assert keys[:2] == ("first", "0.parquet:2")
         assert scores == (*map(stoi, (KEYS * 7)[:20]), "unreadable")
     corpus, reader = find_pairs("data", keep=["*"]), Reader()
-    assert corpus.kept == {"n": int}
+    assert corpus.kept["n"] is int
     items = list(corpus)
     for n in random.Random(0).choices(range(20), k=40):  # Dask hands out chunks in any order.
         assert reader.signal(items[n]).length == len(pair(KEYS[n % 3])[1])
@@ -337,25 +330,3 @@ def test_webdataset_tars(name, mode):
     Path(name).write_bytes(Path(name).read_bytes()[:50_000])
     with pytest.raises(InputError, match="not a sound tar"):
         find_pairs(name)
-
-
-@pytest.mark.parametrize("name", ["k/wav.scp", "k/segments", "k/text", "m.csv", "m.jsonl", "s.tar"])
-def test_a_damaged_list_gives_rows_or_a_clear_error(name):
-    save("k/wav.scp", "a noisy/a.wav", "b noisy/b.wav:44")
-    save("k/segments", "u a 0 1", "v b 0.5 -1")
-    save("k/text", "u one", "v two")
-    save("m.csv", "key,audio,offset,duration", "a,noisy/a.wav,0.5,1", "b,noisy/b.wav,0,1")
-    save("m.jsonl", '{"id": 1, "audio_filepath": "noisy/a.wav", "offset": 0.5, "text": [1]}')
-    save_tar("s.tar", {"a.wav": encode(pair("a")[1][:99]), "a.txt": b"one"})
-    sound, rng, failures = Path(name).read_bytes().rstrip(b"\0"), random.Random(0), 0
-    for _ in range(150):
-        damaged = bytearray(sound)
-        for _ in range(2):
-            damaged[rng.randrange(len(sound))] = rng.choice(b'\0\n :|,"-e9u\xff')
-        Path(name).write_bytes(damaged + bytes(1024 * name.endswith("tar")))
-        try:
-            for item in find_recordings(name.split("/")[0], text=True):
-                Reader().signal(item)
-        except (InputError, Unscorable):
-            failures += 1
-    assert failures

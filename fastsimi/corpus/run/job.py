@@ -16,10 +16,10 @@ from ...io.audio.decoder import Channel
 from ...io.tables.writing import Piece, format_rows
 from ...scoring.results import OK
 from ...scoring.scorer import Scorer
-from ...signals.signal import Signal
 from ..budget import MemoryBudget
-from ..items import Excerpt, Item, Recording
-from ..reading import Found, Reader, find_file
+from ..cutting import Samples
+from ..items import Excerpt, Item
+from ..reading import Reader, find_file
 from ..rows import Request, RowScorer, Scored
 from .journal import Entry, Header, decode_entry, encode_entries
 from .summary import Tally
@@ -78,11 +78,11 @@ class Job:
 
     def warm_up(self) -> None:
         """Load the kernels, so that processes forked after this share them."""
-        noise = np.random.default_rng(0).integers(-999, 999, (2, 32000), np.int16)
-        ears = 1 + self.scorer.needs.two_ears
-        degraded, clean = ((Signal(samples, 16000),) * ears for samples in noise)
+        shape = (2, 32000, 1 + self.scorer.needs.two_ears)
+        noise = np.random.default_rng(0).integers(-999, 999, shape, np.int16)
+        degraded, clean = (Samples(samples, 16000) for samples in noise)
         with suppress(Exception):  # If real items fail too, their rows will say so.
-            RowScorer(self.scorer, self.channel, tuple)([Request(degraded, clean)], 1)
+            RowScorer(self.scorer, self.channel, lambda audio: audio)([Request(degraded, clean)], 1)
 
     def run(self, task: Task, crash: str | None = None) -> Done:
         """Do a task, or its start if it proves slow. With `crash`, fail it for that reason."""
@@ -103,6 +103,7 @@ class Job:
                     continue
                 asked.append((len(entries) - 1, stamp, item))
                 degraded, clean, *_ = *sides, None, None
+                degraded = degraded and (*degraded, clean)  # type: ignore[assignment]
                 problem = ("crashed", crash) if crash else item.problem
                 yield Request(
                     degraded, clean, item.transcript, item.options, bool(shares_clean), problem
@@ -141,7 +142,7 @@ class Job:
         if not hasattr(self._local, "scorer"):
             reader = Reader(cwd=self.cwd)
 
-            def locate(side: tuple[Recording, Found]) -> Clip:
+            def locate(side: tuple[Any, ...]) -> Clip:
                 return reader.clip(*side)
 
             self._local.scorer = RowScorer(self.scorer, self.channel, locate, self.budget)

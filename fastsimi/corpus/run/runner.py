@@ -16,6 +16,7 @@ from ...scoring.scorer import Scorer
 from ...scoring.threads import usable_threads
 from ..items import Corpus
 from ..rows import check_choices, row_columns
+from ..workflows.each_channel import by_channel
 from .dispatch import run_tasks
 from .job import Job, RowFormat, Task
 from .journal import Header, Journal
@@ -43,7 +44,7 @@ def score_corpus(
     scorer: Scorer | None = None,
     *,
     output: str | os.PathLike[str] | BinaryIO | Callable[[dict[str, Any]], object] | None = None,
-    channel: Channel = 0,
+    channel: Channel = "auto",
     by: str | None = None,
     shard: tuple[int, int] = (1, 1),
     resume: bool = False,
@@ -56,6 +57,7 @@ def score_corpus(
     `scorer` is by default `PairScorer()`. The rows go, in input order, to `output`: a path
     (.csv, .tsv, .jsonl, .parquet), an open binary file (as CSV), or a function that takes each
     as a dict. Only a path can be resumed. `progress` hears the rows done and the rows in all.
+    `channel` is a number from 0, "auto", "mean", or "all" for a row for each.
 
     >>> from fastsimi.corpus import find_pairs
     >>> from fastsimi.stimuli import demo_sentences
@@ -68,6 +70,7 @@ def score_corpus(
         raise TypeError(f"corpus must come from find_pairs or find_recordings; got {corpus!r:.60}")
     scorer = scorer or PairScorer()
     check_choices(scorer, corpus.paired, channel)
+    corpus = by_channel(corpus, channel)[0]
     positions = range(len(corpus)) if shard == (1, 1) else corpus.shard(*shard)
     header = _header(corpus, scorer, channel, shard, len(positions))
     table = "csv" if hasattr(output, "write") else None

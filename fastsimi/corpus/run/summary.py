@@ -55,7 +55,7 @@ class Summary(NamedTuple):
         if self.realigned:
             lines.append(f"Pairs realigned: {self.realigned} (see delay_ms)")
         if self.multichannel:
-            lines.append(f"Multichannel files: {self.multichannel} (see `channel`)")
+            lines.append(f"Multichannel files: {self.multichannel} (see the column channel)")
         return "\n".join([*lines, *map(printable, self.notes)])
 
 

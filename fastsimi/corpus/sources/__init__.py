@@ -5,11 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ...errors import InputError
+from ...io.audio.clips import AUDIO_NAME
 from ..items import Corpus, Item, Recording
-from .kaldi import cut_into_segments, read_segments, read_text
-from .kinds import Source, kind_of, list_source, list_sources, locate
+from .folders import walk
+from .kaldi import numbered_lines, read_text
+from .kept import with_kept
+from .kinds import kind_of, list_sources
 from .listing import Request
+from .locating import Source, list_in, locate
 from .pairing import Pairing
+from .report import Report
+from .segments import cut_into_segments, read_segments
 
 
 def find_pairs(
@@ -22,13 +28,16 @@ def find_pairs(
     clean_column: str | None = None,
     degraded_column: str | None = None,
     keep: Sequence[str] = (),
+    ignore_columns: Sequence[str] = (),
+    audio_root: Source | None = None,
     allow_commands: bool = False,
 ) -> Corpus:
-    """List the pairs in two sources, or in one manifest, Parquet file or tar that holds both sides.
+    """List the pairs in two sources, or in one manifest, Parquet file or archive that holds both.
 
     `pattern` is a regular expression that finds, in the keys of both sources, what to pair by.
-    `keep` names columns to carry through to the rows, or is `["*"]` for all. No audio is read.
-    Raises `InputError` for a repeated key or an ambiguous pair.
+    `keep` names columns to carry through to the rows, or is `["*"]` for all. `ignore_columns` are
+    not taken for audio, stretches or channels. Relative paths in lists start at `audio_root`.
+    No audio is decoded. Raises `InputError` for an ambiguous column or pair.
 
     >>> from fastsimi.stimuli import demo_sentences
     >>> folder = demo_sentences()[0].path.parent
@@ -36,24 +45,31 @@ def find_pairs(
     ['ferry', 'garden']
     """
     columns = {"key": key_column, "clean": clean_column, "degraded": degraded_column}
-    request = Request("degraded", degraded is None, columns, _names(keep), False, allow_commands)
-    if degraded is None:
-        if pattern or segments:
-            raise InputError("`pattern` and `segments` need two sources, clean and degraded")
-        paths = [locate(clean)]
-        items, kept = list_source(paths[0], request, Pairing(None))
-        return Corpus(items, name=os.fspath(clean), paired=True, kept=kept, sources=paths)
-
-    pairing, paths = Pairing(pattern), [locate(clean), locate(degraded)]
-    cleans = list_source(paths[0], request._replace(role="clean", keep=()), pairing).items
-    items, kept = list_source(paths[1], request, pairing)
-    cleans, items = _segmented([cleans, items], paths, segments)
-    if kind_of(paths[0]) == "audio" and not (segments or _own_list(paths[1], "segments")):
-        items = (item._replace(clean=Recording(paths[0])) for item in items)
-    else:
-        items = pairing.pair(cleans, items)
-    corpus = Corpus(items, name=os.fspath(degraded), paired=True, kept=kept, sources=paths)
-    if pairing.unused and kind_of(paths[1]) != "audio":
+    choices = _names(keep), False, allow_commands, _root(audio_root), _names(ignore_columns)
+    request, pairing = (
+        Request("degraded", degraded is None, columns, *choices, Report()),
+        Pairing(pattern),
+    )
+    given = [clean] if degraded is None else [clean, degraded]
+    if degraded is None and (pattern or segments):
+        raise InputError("`pattern` and `segments` need two sources, clean and degraded")
+    paths, name = [*map(locate, given)], os.fspath(given[-1])
+    listing = list_sources(paths[-1], request)
+    items, by_key = listing.items(), degraded is not None
+    if by_key:
+        cleans = list_sources(paths[0], request._replace(role="clean", keep=())).items()
+        cleans, items = _segmented([cleans, items], paths, segments, request.report)
+        is_one_file = len(paths[0]) == 1 and kind_of(paths[0][0]) == "audio"
+        if is_one_file and not (segments or _own_list(paths[1], "segments")):
+            items, by_key = (item._replace(clean=Recording(paths[0][0])) for item in items), False
+        else:
+            items = pairing.pair(cleans, items)
+    lists = [side[0] for side in paths[::-1] if kind_of(side[0]) == "list"]
+    items, kept = with_kept(items, listing, request, pairing, lists, name)
+    sources = [path for side in paths for path in side]
+    corpus = Corpus(items, name=name, paired=True, kept=kept, sources=sources, rename=not by_key)
+    corpus.notes = [*request.report.notes(), *filter(None, map(_unlisted_audio, given))]
+    if pairing.unused and kind_of(paths[-1][0]) != "audio":
         example = next(iter(pairing.unused.values())).key
         corpus.notes.append(
             f"Clean recordings with no degraded partner: {len(pairing.unused)}, such as {example!r}"
@@ -71,12 +87,14 @@ def find_recordings(
     degraded_column: str | None = None,
     text_column: str | None = None,
     keep: Sequence[str] = (),
+    ignore_columns: Sequence[str] = (),
+    audio_root: Source | None = None,
     allow_commands: bool = False,
 ) -> Corpus:
     """List recordings that have no clean reference, for blind scoring, training or mixing.
 
-    `source` may be a list of files and folders, or of manifests or tars.
-    Of a manifest or tar with both sides, it takes the degraded one, or else the `clean` one.
+    `source` may be a list of files, folders, manifests and archives.
+    Of a manifest or archive with both sides, it takes the degraded one, or else the `clean` one.
     Items have transcripts only on request: `text` is a Kaldi `text` file, or True for the
     source's own if it has any (the `text` beside a `wav.scp`, or a column). An item that then
     lacks one fails with the status `no_transcript`.
@@ -88,14 +106,17 @@ def find_recordings(
     given = [source] if isinstance(source, str | os.PathLike) else list(source)
     if not given:
         raise InputError("the list of recordings is empty")
-    paths = list(dict.fromkeys(map(locate, given)))
-    path, name = paths[0], os.fspath(given[0]) if len(paths) == 1 else "the input"
+    paths = list(dict.fromkeys(path for one in given for path in locate(one)))
+    name = os.fspath(given[0]) if len(given) == 1 else "the input"
     role, own = "clean" if clean else "degraded", text is True or bool(text_column)
     columns = {"key": key_column, role: degraded_column, "text": text_column}
-    request = Request(role, False, columns, _names(keep), own, allow_commands)
-    items, kept = list_sources(paths, request)
-    (items,) = _segmented([items], [path], segments)
-    text_file = _own_list(path, "text") if text is True else text
+    choices = _names(keep), own, allow_commands, _root(audio_root), _names(ignore_columns)
+    request = Request(role, False, columns, *choices, Report())
+    listing = list_sources(paths, request)
+    (items,) = _segmented([listing.items()], [paths], segments, request.report)
+    lists = paths[:1] if kind_of(paths[0]) == "list" else []
+    items, kept = with_kept(items, listing, request, Pairing(None), lists, name)
+    text_file = _own_list(paths, "text") if text is True else text
     if text_file:
         words = read_text(os.fspath(text_file))
         items = _demand_transcripts(
@@ -106,7 +127,31 @@ def find_recordings(
         items = list(items)
         if text_column or any(item.transcript for item in items):
             items = _demand_transcripts(items)
-    return Corpus(items, name=name, paired=False, kept=kept, sources=paths)
+    # Transcripts and Kaldi's tables are found by key, so with them a key must not repeat.
+    by_key = bool(text_file or (lists and {*kept} - {"path"}))
+    corpus = Corpus(items, name=name, paired=False, kept=kept, sources=paths, rename=not by_key)
+    corpus.notes = [*request.report.notes(), *filter(None, map(_unlisted_audio, given))]
+    return corpus
+
+
+def _root(folder: Source | None) -> str | None:
+    if folder is not None and not Path(folder).is_dir():
+        raise InputError(f"`audio_root` {folder} is not a folder")
+    return None if folder is None else str(Path(folder).resolve())
+
+
+def _unlisted_audio(source: Source) -> str | None:
+    """A note on the audio in a Kaldi folder that its list leaves out."""
+    if not (scp := list_in(Path(source), "wav.scp")):
+        return None
+    if names := [name for name in walk(os.fspath(source)) if AUDIO_NAME.search(name)]:
+        listed = {
+            Path(word).name for *_, rest in numbered_lines(scp) for word in (rest, *rest.split())
+        }
+        names = [name for name in names if Path(name).name not in listed]
+    return (
+        f"Audio files that {scp} leaves out: {len(names)}, such as {names[0]!r}" if names else None
+    )
 
 
 def _names(keep: Sequence[str]) -> Sequence[str]:
@@ -119,21 +164,22 @@ def _demand_transcripts(items: Iterable[Item]) -> Iterator[Item]:
         yield item if fine else item._replace(problem=("no_transcript", "it has no transcript"))
 
 
-def _own_list(path: str, name: str) -> str | None:
-    beside = Path(path).with_name(name) if kind_of(path) == "list" else None
-    return str(beside) if beside and beside.is_file() else None
+def _own_list(paths: list[str], name: str) -> str | None:
+    return list_in(Path(paths[0]).parent, name) if kind_of(paths[0]) == "list" else None
 
 
 def _segmented(
-    sides: list[Iterable[Item]], paths: list[str], segments: Source | None
+    sides: list[Iterable[Item]], paths: list[list[str]], segments: Source | None, report: Report
 ) -> list[Iterable[Item]]:
     """Cut each side by the given `segments`, else by its own, else by the other side's."""
-    own = [_own_list(path, "segments") for path in paths]
+    own = [_own_list(side, "segments") for side in paths]
     files = [segments or mine or own[0] or own[-1] for mine in own]
     lines = {file: read_segments(os.fspath(file)) for file in set(files) if file}
     results = [
-        cut_into_segments(items, lines[file]) if file else (items, False)
-        for items, file in zip(sides, files, strict=True)
+        cut_into_segments(items, lines[file], report, own=bool(segments or mine))
+        if file
+        else (items, False)
+        for items, file, mine in zip(sides, files, own, strict=True)
     ]
     if segments and not any(was_cut for _, was_cut in results):
         raise InputError(f"{segments} names none of the recordings")

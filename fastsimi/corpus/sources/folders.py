@@ -1,60 +1,87 @@
-"""Folders of audio files."""
+"""The files in a folder, and which of them are audio."""
 
 import os
 import re
-from collections.abc import Iterator
+from itertools import repeat
+from pathlib import Path
 
-from ...io.audio.clips import AUDIO_NAME
-from ..items import Item, Recording
+from ...io.audio.clips import AUDIO_NAME, looks_like_audio
+from ...io.files import open_bytes
 
+HEAD = 4096  # Bytes that tell whether a file is audio.
 
-def folder_items(root: str) -> Iterator[Item]:
-    """An item for each audio file under `root`, whose key is its path there without extension."""
-    for name in walk(root):
-        if name.endswith("/"):
-            yield Item(name, None, problem=("unreadable", f"{root}/{name} cannot be listed"))
-        elif found := AUDIO_NAME.search(name):
-            yield Item(name[: found.start()], Recording(f"{root}/{name}"))
-
-
-def wildcard_items(wildcard: str, matches: list[str]) -> Iterator[Item]:
-    """As `folder_items`, with keys that start at the wildcard's first folder that can vary."""
-    # Brackets around one of *, ? and [ stand for that character itself.
-    fixed = re.split(r"[*?[]", re.sub(r"\[[*?[]\]", "_", wildcard))[0]
-    depth = fixed.count(os.sep)
-    for path in matches:
-        if AUDIO_NAME.search(path):
-            name = path.split(os.sep, depth)[-1].replace(os.sep, "/")
-            yield Item(AUDIO_NAME.sub("", name), Recording(path))
+# Many corpora have such files beside each recording. Opening them all would be slow.
+_NOT_AUDIO = re.compile(
+    r"\.(txt|json|jsonl|csv|tsv|scp|md|lab|phn|wrd|textgrid|trans|xml|ya?ml|npy|pt|png|jpe?g|pdf)$",
+    re.IGNORECASE,
+)
+_EXTENSION = re.compile(r"(?<=[^/])\.[^\W\d_][^\W_]{0,7}$")
 
 
-def walk(root: str, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[str]:
-    """Relative paths in sorted order, through links but not round in circles, none hidden.
+def may_be_audio(name: str) -> bool:
+    """Whether a file's content is worth a look."""
+    return not _NOT_AUDIO.search(name)
 
-    A subfolder that cannot be listed, such as `lost+found`, is given with a slash at its end.
+
+def is_audio(path: str) -> bool:
+    """By its name, or else by its content. One that cannot be read gets a row that says why."""
+    if AUDIO_NAME.search(path):
+        return True
+    if not may_be_audio(path) or (Path(path).exists() and not Path(path).is_file()):
+        return False
+    try:
+        with open_bytes(path) as file:
+            return looks_like_audio(file.read(HEAD))
+    except OSError:
+        return True
+
+
+def key_of(name: str) -> str:
+    """A name without its extension. A number, as in `snr2.5`, is none."""
+    found = AUDIO_NAME.search(name) or _EXTENSION.search(name)
+    return name[: found.start()] if found else name
+
+
+def keys_if_all_audio(names: list[str]) -> list[str] | None:
+    """The keys, quickly, where all names have one audio extension and none is hidden."""
+    found = AUDIO_NAME.search(names[0]) if names else None
+    if not (found and all(map(str.endswith, names, repeat(found[0])))) or "/." in "/".join(
+        ["", *names]
+    ):
+        return None
+    return [*map(str.removesuffix, names, repeat(found[0]))]
+
+
+def walk(root: str, prefix: str = "", above: tuple[str, ...] = ()) -> list[str]:
+    """Relative paths in sorted order, through links but not round in circles.
+
+    A hidden folder is given like a file. One that cannot be listed, such as `lost+found`, is given
+    with a slash at its end.
     """
     real = os.path.realpath(root)
     if real in above:
-        return
+        return []
+    names, folders = [], set()
     try:
         with os.scandir(root) as entries:
-            found = sorted((entry.name, _is_folder(entry)) for entry in entries)
+            for entry in entries:
+                names.append(entry.name)
+                try:
+                    if entry.is_dir():
+                        folders.add(entry.name)
+                except OSError:  # A link that leads nowhere fails as its own row.
+                    continue
     except OSError:
         if not prefix:
             raise
-        yield prefix
-        return
-    for name, is_folder in found:
-        if name.startswith("."):
-            continue
-        if is_folder:
-            yield from walk(f"{root}/{name}", f"{prefix}{name}/", (*above, real))
+        return [prefix]
+    names.sort()
+    if not folders:
+        return [prefix + name for name in names] if prefix else names
+    paths = []
+    for name in names:
+        if name in folders and not name.startswith("."):
+            paths += walk(f"{root}/{name}", f"{prefix}{name}/", (*above, real))
         else:
-            yield prefix + name
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:  # A link that leads nowhere fails as its own row.
-        return False
+            paths.append(prefix + name)
+    return paths

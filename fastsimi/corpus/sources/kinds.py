@@ -1,141 +1,177 @@
 """Telling what kind of source a path is, and listing its items."""
 
-import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from ...errors import InputError
-from ...io.audio.clips import AUDIO_NAME
+from ...io.archives import ARCHIVE_NAME
+from ...io.audio.clips import AUDIO_NAME, looks_like_audio
+from ...io.files import compression_of, open_bytes
+from ...io.tables.parquet import parquet_blobs
 from ...io.tables.reading import WORKBOOKS, table_format
-from ..items import Item, Recording
-from .folders import folder_items, walk, wildcard_items
+from ..items import Files, Item, Recording
+from .archives import archive_listing
+from .folders import HEAD, is_audio, key_of, keys_if_all_audio, walk
 from .kaldi import scp_items
-from .listing import Listing, Request, choose_kept
+from .listing import ONE_SIDE, Listing, Request
+from .locating import matches
 from .manifests import manifest_listing
-from .pairing import Pairing
-from .tars import tar_listing
+from .report import Report
 
-Source = str | os.PathLike[str]
-
-_TAR = re.compile(r"\.(tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
-_LIST = re.compile(r"\.(scp|txt|lst|list|gz)$", re.IGNORECASE)
-
-
-def locate(source: Source) -> str:
-    """An absolute path, so that workers elsewhere find it. A Kaldi folder stands for its list."""
-    path = Path(source).absolute()
-    if not path.exists():
-        wildcard = str(Path(glob.escape(str(Path.cwd())), source))
-        if not any(glob.iglob(wildcard, recursive=True)):  # noqa: PTH207
-            raise InputError(f"{source}: no such file or folder")
-        return wildcard
-    if (path / "wav.scp").is_file():
-        path /= "wav.scp"
-    return str(path.resolve() if path.is_dir() else path.parent.resolve() / path.name)
+_LIST = re.compile(r"\.(scp|txt|lst|list)$", re.IGNORECASE)
 
 
 def kind_of(path: str) -> str:
-    """`wildcard`, `folder`, `tar`, `manifest`, `list` (Kaldi's) or `audio`."""
+    """`wildcard`, `folder`, `archive`, `manifest`, `list` (Kaldi's) or `audio`."""
     if not Path(path).exists():
         return "wildcard"
     if Path(path).is_dir():
         return "folder"
-    if _TAR.search(path):
-        return "tar"
+    if ARCHIVE_NAME.search(path):
+        return "archive"
     if table_format(path) or path.lower().endswith(WORKBOOKS):
         return "manifest"
     if AUDIO_NAME.search(path):
         return "audio"
-    if _LIST.search(path) or not Path(path).is_file():  # Only a list can come through a pipe.
+    # Only a list can come through a pipe.
+    if _LIST.search(path) or compression_of(path) or not Path(path).is_file():
         return "list"
-    with Path(path).open("rb") as file:
-        return "audio" if b"\0" in file.read(1024) else "list"
-
-
-def list_source(path: str, request: Request, pairing: Pairing) -> Listing:
-    """The items of a located source. `pairing` offers the columns that its pattern finds."""
-    kind = kind_of(path)
-    matches = sorted(glob.glob(path, recursive=True)) if kind == "wildcard" else []  # noqa: PTH207
-    if matches and not any(map(AUDIO_NAME.search, matches)):
-        return _shards(matches, request)
-    if kind == "folder" and not any(item.degraded for item in folder_items(path)):
-        names = [n for n in walk(path) if _TAR.search(n) or table_format(n) == "parquet"]
-        return _shards([f"{path}/{name}" for name in names], request)
-    if kind == "tar":
-        return _shards([path], request)
-    if kind == "manifest" or (request.paired and kind == "list" and ".scp" not in Path(path).name):
-        return manifest_listing(path, request)
-    if request.paired:
-        raise InputError(f"{path} holds one side only: give CLEAN and DEGRADED, or a manifest")
-    if kind == "folder":
-        items = folder_items(path)
-    elif kind == "wildcard":
-        items = wildcard_items(path, matches)
-    elif kind == "list":
-        items = scp_items(path, allow_commands=request.allow_commands)
-    else:
-        items = iter([Item(Path(path).stem, Recording(path))])
-    folder = ["folder"] if kind in ("folder", "wildcard") else []
-    return _with_cells(items, choose_kept(folder + pairing.columns, (), request, path), pairing)
+    with open_bytes(path) as file:
+        head = file.read(HEAD)
+    return "audio" if b"\0" in head[:1024] or looks_like_audio(head) else "list"
 
 
 def list_sources(paths: list[str], request: Request) -> Listing:
-    """The items of several located sources. Files' keys are their paths below a common folder."""
+    """The items of located sources. With several, files' keys start below a common folder."""
     if len(paths) == 1:
-        return list_source(paths[0], request, Pairing(None))
-    kinds = {path: kind_of(path) for path in paths}
-    if {*kinds.values()} <= {"tar", "manifest"}:
-        return _shards(paths, request)
-    if odd := [path for path in paths if kinds[path] not in ("audio", "folder")]:
-        raise InputError(
-            f"{odd[0]} is no audio file or folder, so it cannot go with others: name it alone"
-        )
-    root = Path(os.path.commonpath([Path(path).parent for path in paths]))
-
-    def items(path: str) -> Iterator[Item]:
-        name = Path(path).relative_to(root).as_posix()
-        if kinds[path] == "audio":
-            yield Item(AUDIO_NAME.sub("", name), Recording(path))
-        elif found := list(folder_items(path)):
-            yield from (item._replace(key=f"{name}/{item.key}") for item in found)
+        return _list_source(paths[0], request)
+    root = os.path.commonpath([Path(path).parent for path in paths])
+    names, tables = [], []
+    for path in paths:
+        kind, name = kind_of(path), Path(path).relative_to(root).as_posix()
+        if kind == "list":
+            raise InputError(
+                f"{path} is no audio file or folder, so it cannot go with others: name it alone"
+            )
+        if kind == "wildcard":
+            below, found = _expanded(path)
+            names += [Path(below, one).relative_to(root).as_posix() for one in found]
+        elif kind == "folder":
+            names += (inside := walk(path, f"{name}/"))
+            if not any(is_audio(f"{root}/{one}") or _is_shard(one) for one in inside):
+                raise InputError(f"{path} holds no audio")
         else:
-            raise InputError(f"{path} holds no audio")
-
-    kept = choose_kept(["folder"], (), request, "the input")
-    return _with_cells(chain.from_iterable(map(items, paths)), kept, Pairing(None))
-
-
-def _with_cells(items: Iterator[Item], kept: list[str], pairing: Pairing) -> Listing:
-    """Fill the kept columns from each key: with its folder, or with what the pattern finds."""
-
-    def cell(name: str, key: str) -> str | None:
-        return pairing.column(name, key) if name in pairing.columns else key.rpartition("/")[0]
-
-    if kept:
-        items = (item._replace(kept=[cell(name, item.key) for name in kept]) for item in items)
-    return Listing(items, kept)
+            (tables if kind == "manifest" else names).append(name)
+    named = {Path(path).relative_to(root).as_posix() for path in paths}
+    return _files(root.rstrip("/"), [*dict.fromkeys(names + tables)], request, named)
 
 
-def _shards(paths: list[str], request: Request) -> Listing:
-    """Several tars or manifests, one after another."""
+def _list_source(path: str, request: Request) -> Listing:
+    kind = kind_of(path)
+    if kind == "folder":
+        return _files(path, walk(path), request)
+    if kind == "wildcard":
+        root, names = _expanded(path)
+        has_audio = any(AUDIO_NAME.search(name) or ARCHIVE_NAME.search(name) for name in names)
+        tables = [name for name in names if table_format(name) == "parquet"]
+        return _files(
+            root, names, request, () if has_audio else {*(tables or filter(table_format, names))}
+        )
+    if kind == "archive":
+        return archive_listing(path, request)
+    if kind == "manifest" or (request.paired and kind == "list" and ".scp" not in Path(path).name):
+        return manifest_listing(path, request)
+    if request.paired:
+        raise InputError(f"{path} holds one side only: {ONE_SIDE}")
+    if kind == "list":
+        return Listing(partial(scp_items, path, request))
+    return Listing(lambda: [Item(Path(path).stem, Recording(path))])
 
-    def read(path: str) -> Listing:
-        if _TAR.search(path):
-            choose_kept((), (), request, path)
-            return tar_listing(path, request)
-        if table_format(path):
-            return manifest_listing(path, request)
-        raise InputError(f"{path}: a wildcard should match audio files, tars or manifests")
 
-    def rest(kept: Sequence[str]) -> Iterator[Item]:
-        for path in paths[1:]:
-            listing = read(path)
-            if list(listing.kept) != list(kept):
-                raise InputError(f"{path} and {paths[0]} have different columns")
-            yield from listing.items
+def _expanded(wildcard: str) -> tuple[str, list[str]]:
+    """As `matches`, with the files of each folder in place of it."""
+    root, found = matches(wildcard)
+    names: list[str] = []
+    for name in found:
+        is_folder = not AUDIO_NAME.search(name) and Path(f"{root}/{name}").is_dir()
+        names += walk(f"{root}/{name}", name and f"{name}/") if is_folder else [name]
+    return root, [*dict.fromkeys(names)]
 
-    first = read(paths[0]) if paths else Listing(())
-    return Listing(chain(first.items, rest(first.kept)), first.kept)
+
+def _is_shard(name: str) -> bool:
+    return bool(ARCHIVE_NAME.search(name)) or name.lower().endswith(".parquet")
+
+
+def _sort_out(
+    root: str, names: list[str], named: Collection[str], report: Report
+) -> tuple[list[str], list[str], list[Item]]:
+    """The audio files, the shards, and failed rows for what cannot be looked into."""
+    loose, shards, failed = [], [], []
+    for name in names:
+        path = f"{root}/{name}"
+        if name.endswith("/"):
+            failed.append(Item(name, None, problem=("unreadable", f"{path} cannot be listed")))
+        elif name not in named and name.rpartition("/")[2].startswith("."):
+            report.passed_over(name)
+        elif AUDIO_NAME.search(name):
+            loose.append(name)
+        elif _is_shard(name) or (name in named and kind_of(path) == "manifest"):
+            shards.append(name)
+        elif name in named or is_audio(path):
+            loose.append(name)
+        else:
+            report.passed_over(name)
+    tables = [name for name in shards if name not in named and not ARCHIVE_NAME.search(name)]
+    # Beside other audio, a Parquet file with none of its own holds scores or metadata.
+    for name in tables if loose or len(tables) < len(shards) else ():
+        try:
+            if parquet_blobs(f"{root}/{name}"):
+                continue
+            report.passed_over(name)
+        except InputError as error:
+            failed.append(Item(name, None, problem=("unreadable", str(error))))
+        shards.remove(name)
+    return loose, shards, failed
+
+
+def _files(root: str, names: list[str], request: Request, named: Collection[str] = ()) -> Listing:
+    """Files of any kinds: loose audio, and then shards. Those that are `named` are all read."""
+    shards: list[str] = []
+    unlisted: list[Item] = []
+    if (keys := keys_if_all_audio(names)) is None:
+        names, shards, unlisted = _sort_out(root, names, named, request.report)
+        keys = [*map(key_of, names)]
+    if request.paired and not shards:
+        raise InputError(f"{root} holds one side only: {ONE_SIDE}")
+    files = Files(keys, [([f"{root}/{name}" for name in names], "")])
+    items: Iterable[Item] = chain(files, unlisted) if unlisted else files
+    if request.paired:
+        alone = ("unpaired", "it is a single file among sources of pairs")
+        items = (item._replace(problem=item.problem or alone) for item in items)
+    own = Listing(lambda: items, folders=bool(keys))
+    if not shards:
+        return own
+    return _joined(
+        [lambda: own, *[partial(_list_source, f"{root}/{n}", request) for n in shards]], request
+    )
+
+
+def _joined(sources: list[Callable[[], Listing]], request: Request) -> Listing:
+    """One source after another. A column that some of them lack is empty in their rows."""
+    if not request.keep:  # Each is then let go before the next is opened.
+        return Listing(lambda: chain.from_iterable(source().items() for source in sources))
+    listings = [source() for source in sources]
+    kept = [*dict.fromkeys(name for listing in listings for name in listing.kept)]
+
+    def items() -> Iterator[Item]:
+        for listing in listings:
+            for item in listing.items():
+                cells = dict(zip(listing.kept, item.kept, strict=False))
+                yield item._replace(kept=[*map(cells.get, kept)])
+
+    available = [*dict.fromkeys(name for listing in listings for name in listing.available)]
+    return Listing(items, kept, available, listings[0].folders)

@@ -1,16 +1,22 @@
 """What every source is asked for, what it gives back, and how its columns are chosen."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
 from ...errors import InputError
-from ...io.tables.columns import plain_name, require_column
+from ...io.tables.columns import find_column, plain_name, require_column
 from ...metrics.registry import METRICS
 from ...scoring.options import check_option_name, split_name
-from ..items import Item
+from ..items import Item, Recording
+from .report import Report
 
 ALL_COLUMNS = "*"
+PATH = "path"
+IGNORE_IT = "If a column says nothing about what to score, name it in `ignore_columns`"
+ONE_SIDE = "give CLEAN and DEGRADED, or a manifest. With no clean side, use `find_recordings`"
 _EMPTY = ("", "nan", "<NA>")
 
 
@@ -23,17 +29,44 @@ class Request(NamedTuple):
     keep: Sequence[str]
     transcripts: bool
     allow_commands: bool
+    audio_root: str | None
+    ignored: Sequence[str]
+    report: Report
+
+    def heeded(self, columns: Iterable[str]) -> list[str]:
+        """The columns that the user has not asked to ignore."""
+        ignored = {*map(plain_name, self.ignored)}
+        return [name for name in columns if plain_name(name) not in ignored]
+
+    def files(self, paths: Sequence[str], folder: str) -> Recording:
+        """A recording in a file, or in one for each channel, of a list that is in `folder`."""
+        if self.audio_root:  # A file of the same name in the working directory must not stand in.
+            paths = [os.path.join(self.audio_root, path) for path in paths]  # noqa: PTH118
+        return Recording(paths[0], folder, more=tuple(paths[1:]))
+
+    def command(self, command: str, where: str) -> Recording:
+        if not self.allow_commands:
+            raise InputError(
+                f"{where} is a shell command. If you trust the list, "
+                "let it run with `allow_commands=True`"
+            )
+        return Recording(command, kind="command")
 
 
 class Listing(NamedTuple):
-    """A source's items, and the names of what each holds in `kept`."""
+    """A source's items, the names of what each holds in `kept`, and of all that it could hold."""
 
-    items: Iterable[Item]
+    items: Callable[[], Iterable[Item]]
     kept: Sequence[str] = ()
+    available: Sequence[str] = ()
+    #: Whether its keys are paths, which have a folder.
+    folders: bool = False
 
 
 def _spellings(*stems: str) -> list[str]:
-    forms = product(stems, ("", "audio", "wav", "speech"), ("", "path", "file", "filepath"))
+    forms = product(
+        stems, ("", "audio", "wav", "speech", "recording"), ("", "path", "file", "filepath")
+    )
     return ["".join(form) for form in forms]
 
 
@@ -52,6 +85,19 @@ _TIERS = {
     "text": [["text"], ["txt", "transcript", "transcription", "sentence"]],
 }
 KNOWN_NAMES = [*_ANY_AUDIO, *(name for tiers in _TIERS.values() for t in tiers for name in t)]
+
+
+AUDIO_COLUMNS = {name for role in ("clean", "degraded") for tier in _TIERS[role] for name in tier}
+
+_INPUTS = _spellings("noisy", "mixture", "mix")
+# What a mixture is made of, as in LibriMix, cannot be a system's output.
+_INGREDIENT = re.compile(r"(source|src|s)\d+|noise\d*|rir\d*|interferer|interference")
+_AUDIO_ENDING = re.compile("(audio|wav|speech|recording)?(path|file|filepath)?$")
+
+
+def audio_stem(column: str) -> str:
+    """`noisy` for `noisy_wav_path`, and `wav` for `wav`."""
+    return _AUDIO_ENDING.sub("", plain_name(column), 1) or plain_name(column)
 
 
 def choose(role: str, available: Collection[str], request: Request, source: str) -> str | None:
@@ -82,6 +128,8 @@ def choose_audio(available: Collection[str], request: Request, source: str) -> l
             raise InputError(
                 f"{source} has no column for the {role} audio, only {', '.join(available)}. "
                 f"Name it with {_option(role, request)}"
+                + ". With no clean side, use `find_recordings`"
+                * len(chosen)
             )
         if column in chosen:
             raise InputError(
@@ -92,15 +140,40 @@ def choose_audio(available: Collection[str], request: Request, source: str) -> l
     return chosen
 
 
-def choose_kept(
-    available: Collection[str], used: Collection[str | None], request: Request, source: str
-) -> list[str]:
-    """The columns to carry through."""
-    named = [
-        require_column(name, available, source) for name in request.keep if name != ALL_COLUMNS
+def unknown_columns(available: Iterable[str], audio: Sequence[str], request: Request) -> list[str]:
+    """The columns that could hold a system's output, if the one chosen looks like its input."""
+    name = plain_name(audio[0])
+    is_input = name in _INPUTS or (request.paired and name in _ANY_AUDIO)
+    if request.columns.get(request.role) or request.role == "clean" or not is_input:
+        return []
+    return [
+        column
+        for column in available
+        if column not in audio and plain_name(column) not in AUDIO_COLUMNS
+        if not _INGREDIENT.fullmatch(audio_stem(column))
     ]
-    others = [name for name in available if ALL_COLUMNS in request.keep and name not in used]
-    return list(dict.fromkeys(others + named))
+
+
+def refuse_other_audio(others: Iterable[str], audio: Sequence[str], source: str) -> None:
+    """`others` are the `unknown_columns` that hold audio."""
+    for other in others:
+        raise InputError(
+            f"{source}: {audio[0]!r} looks like a system's input, and {other!r} holds audio too. "
+            "Name the one to score with `degraded_column`"
+        )
+
+
+def choose_kept(available: Collection[str], request: Request, source: str) -> list[str]:
+    """The columns to carry through. Another source may have those that this one lacks."""
+    named = [find_column(name, available, source) for name in request.keep if name != ALL_COLUMNS]
+    others = [name for name in available if ALL_COLUMNS in request.keep and name != "key"]
+    return list(dict.fromkeys([*others, *filter(None, named)]))
+
+
+def cell_text(cell: object) -> str:
+    """A cell as text, which is empty for every mark of a missing value."""
+    text = "" if cell is None else str(cell)
+    return "" if text in _EMPTY else text
 
 
 def option_columns(available: Iterable[object], source: str) -> list[str]:
@@ -123,7 +196,7 @@ def own_options(cells: Mapping[str, Any]) -> dict[str, object] | None:
     plain = {
         name: cell.tolist() if hasattr(cell, "tolist") else cell for name, cell in cells.items()
     }
-    return {name: c for name, c in plain.items() if c is not None and str(c) not in _EMPTY} or None
+    return {name: c for name, c in plain.items() if cell_text(c)} or None
 
 
 def _option(role: str, request: Request) -> str:

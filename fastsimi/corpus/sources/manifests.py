@@ -1,16 +1,25 @@
 """Manifests, a row an item: CSV, TSV, JSON Lines, and Parquet with or without the audio in it."""
 
-import math
-from collections.abc import Iterator, Sequence
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
-from ...io.audio.clips import AUDIO_NAME
+from ...errors import InputError, Unscorable
+from ...io.audio.clips import AUDIO_NAME, Clip
 from ...io.tables.parquet import parquet_blobs
-from ...io.tables.reading import BadRow, Table
-from ..items import Item, Recording, bad_line
-from .kaldi import cut, seconds
+from ...io.tables.reading import Block, Table
+from ...io.tables.separated import is_common_voice
+from ..cutting import Place, count_channels
+from ..items import Files, Item, Recording, bad_line
+from ..reading import find_file
+from .folders import is_audio
+from .lhotse import is_lhotse, lhotse_listing
 from .listing import (
+    IGNORE_IT,
     KNOWN_NAMES,
     Listing,
     Request,
@@ -19,13 +28,23 @@ from .listing import (
     choose_kept,
     option_columns,
     own_options,
+    refuse_other_audio,
+    unknown_columns,
 )
+from .places import PlaceColumns
+
+_ROOT = re.compile(r"(?:\$\w+|\$?\{\w+\})/")  # SpeechBrain's $data_root/ and {data_root}/.
+_TRIED = 20  # Cells of a column that are looked at, to tell whether it holds audio.
 
 
 def manifest_listing(path: str, request: Request) -> Listing:
     """The rows of one manifest."""
-    manifest = _Manifest(path, request)
-    return Listing(manifest.items(), manifest.kept)
+    named = [*filter(None, request.columns.values()), *request.keep]
+    table = Table(path, expect=KNOWN_NAMES + named)
+    if is_lhotse(table):
+        return lhotse_listing(table, request)
+    manifest = _Manifest(table, request)
+    return Listing(manifest.items, manifest.kept, manifest.plain)
 
 
 class _Senseless(Exception):
@@ -33,85 +52,189 @@ class _Senseless(Exception):
 
 
 class _Manifest:
-    def __init__(self, path: str, request: Request) -> None:
-        self.path, self.folder = path, str(Path(path).parent)
-        named = [*filter(None, request.columns.values()), *request.keep]
-        self.table = table = Table(path, expect=KNOWN_NAMES + named)
+    def __init__(self, table: Table, request: Request) -> None:
+        self.table, self.request, path = table, request, table.path
+        self.folder = request.audio_root or str(Path(path).parent)
+        if is_common_voice(table.columns) and Path(self.folder, "clips").is_dir():
+            self.folder = str(Path(self.folder, "clips"))
         self.blobs = parquet_blobs(path) if table.format == "parquet" else {}
-        self.audio = choose_audio(table.columns, request, path)
-        plain = [name for name in table.columns if name not in self.blobs]
+        self.plain = [name for name in table.columns if name not in self.blobs]
+        heeded = request.heeded(table.columns)
+        self.audio = choose_audio(heeded, request, path)
+        plain = [name for name in heeded if name not in self.blobs]
         self.key = choose("key", plain, request, path)
         self.text = choose("text", plain, request, path) if request.transcripts else None
-        self.kept = choose_kept(plain, [self.key, *self.audio], request, path)
+        self.kept = choose_kept(self.plain, request, path)
         self.options = option_columns(plain, path)
-        self.offset, self.duration = table.find("offset"), table.find("duration")
-        if self.audio[0].lower().endswith("filepath"):
-            if table.format == "jsonl":  # Only some rows may have them, far below the first.
-                self.offset, self.duration = self.offset or "offset", self.duration or "duration"
-        elif not (self.offset and self.duration):
-            # Outside NeMo's manifests, either column alone is likely to mean something else.
-            self.offset = self.duration = None
+        others = [name for name in plain if name not in (self.key, *self.audio)]
+        self.placing = PlaceColumns(others, self.audio, path)
+        unknown = unknown_columns(
+            [name for name in heeded if name != self.key], self.audio, request
+        )
+        refuse_other_audio(self._holding_audio(unknown), self.audio, path)
+        # Early versions of SpeechBrain put a stretch in `wav_opts`.
+        if (opts := f"{self.audio[0]}_opts") in plain and any(
+            "start:" in str(cell) for cell in table.read([opts]).cells[opts]
+        ):
+            raise InputError(f"{path}: give {opts!r} as the columns start and stop. {IGNORE_IT}")
 
-    def items(self) -> Iterator[Item]:
+    def _holding_audio(self, columns: list[str]) -> Iterator[str]:
+        yield from (name for name in columns if name in self.blobs)
+        waiting = [name for name in columns if name not in self.blobs]
+        for block in self.table.blocks(waiting) if waiting else ():
+            for name in [name for name in waiting if any(block.cells[name])]:
+                waiting.remove(name)
+                if any(map(self._names_audio, islice(filter(None, block.cells[name]), _TRIED))):
+                    yield name
+            if not waiting:
+                return
+
+    def _names_audio(self, cell: object) -> bool:
+        path = _path(cell[0] if isinstance(cell, list) else cell)
+        if not isinstance(path, str):
+            return False
+        found = find_file(Recording(self._rooted(path), self.folder), str(Path.cwd()))
+        if found.stamp:
+            return Path(found.path).is_file() and is_audio(found.path)
+        return bool(AUDIO_NAME.search(path) and re.search(r"[/\\]", path))
+
+    def items(self) -> Iterable[Item]:
         # Only names are read here. The audio in a Parquet file is left for the workers.
-        wanted = [self.key, self.text, self.offset, self.duration, *self.kept, *self.audio]
-        wanted += self.options
-        columns = [
-            f"{name}.path" if name in self.blobs else name
-            for name in dict.fromkeys(wanted)
-            if name and self.blobs.get(name, True)
+        wanted = [self.key, *self.placing.columns, *self.audio]
+        lines, cells, problems = whole = self._read([*filter(None, dict.fromkeys(wanted))])
+        paths = [
+            [*map(_path, cells[name])] if self.table.format in ("jsonl", "parquet") else cells[name]
+            for name in self.audio
         ]
-        for line, row in self.table.rows_good_or_bad(columns):
-            key = row.get(self.key) if self.key else None
-            if not (key and isinstance(key, str)):
-                key = _text(key) or self._key_from_audio(row, line)
-            kept = [*map(row.get, self.kept)] if self.kept else ()
-            try:
-                item = self._item(key, row, line, kept)
-            except _Senseless as error:
-                item = bad_line(self.path, line, str(error), key)._replace(kept=kept)
-            yield item
+        files = [
+            [None if name in self.blobs else str(path) for path in own]
+            if self.placing.columns
+            else own
+            for name, own in zip(self.audio, paths, strict=True)
+        ]
+        places = self.placing.places(cells, files)
+        self._report(whole)
+        keys = cells[self.key] if self.key else None
+        whole_files = not (problems or self.placing.meanings or self.text or self.options)
+        if whole_files and not self.blobs and all(map(_all_text, [keys or paths[0], *paths])):
+            keys = keys or [AUDIO_NAME.sub("", path) for path in paths[0]]
+            sides = [(self._all_rooted(own), self.folder) for own in paths]
+            return Files(keys, sides, self._cells(self.kept))
+        extras = self._cells([*self.kept, *self.options, *filter(None, [self.text])])
+        rows = zip(*paths, strict=True)
+        return map(
+            self._item, lines, keys or repeat(None), rows, places, extras, map(problems.get, lines)
+        )
 
-    def _item(self, key: str, row: dict[str, Any], line: int, kept: Sequence[Any]) -> Item:
-        if isinstance(row, BadRow):
-            raise _Senseless(row.problem)
-        audio, paired = self.audio, len(self.audio) > 1
-        degraded = self._recording(row, audio[0], line)
-        clean = self._recording(row, audio[1], line) if paired else None
-        problem = None
-        if degraded is None or (paired and clean is None):
-            empty = audio[1] if degraded else audio[0]
+    def _read(self, columns: list[str]) -> Block:
+        named = [f"{c}.path" if c in self.blobs else c for c in columns if self.blobs.get(c, True)]
+        whole = self.table.read(named)
+        for name in columns:
+            whole.cells.setdefault(name, [None] * len(whole.lines))
+        return whole
+
+    def _cells(self, columns: list[str]) -> Iterator[Sequence[Any]]:
+        """Each row's cells in columns that may be large, and so are not held."""
+        if not columns:
+            return repeat(())
+        blocks = self.table.blocks([*dict.fromkeys(columns)])
+        return chain.from_iterable(
+            zip(*[b.cells[name] for name in columns], strict=True) for b in blocks
+        )
+
+    def _report(self, whole: Block) -> None:
+        roles = {
+            self.key: "key",
+            **dict(zip(self.audio, (self.request.role, "clean"), strict=False)),
+        }
+        roles |= {self.text: "transcript", **dict.fromkeys(self.options, "option")}
+        self.request.report.used(
+            {n: role for n, role in roles.items() if n} | self.placing.meanings
+        )
+        for name, meaning in self.placing.meanings.items():
+            if meaning == "channel":
+                self._refuse_channels_from_1(name, whole)
+
+    def _refuse_channels_from_1(self, name: str, whole: Block) -> None:
+        """Channels 1 and 2 of a stereo file: all rows but the last channel's would pass unseen."""
+        cells = [str(cell) for cell in whole.cells[name]]
+        numbers = {int(cell) for cell in set(cells) if re.fullmatch("[0-9]{1,2}", cell)}
+        if len(numbers) < 2 or 0 in numbers:
+            return
+        path = whole.cells[self.audio[0]][
+            cells.index(max(cells, key=lambda c: c.isdecimal() and int(c[:9])))
+        ]
+        found = find_file(Recording(self._rooted(str(path)), self.folder), str(Path.cwd()))
+        with suppress(Unscorable):
+            if count_channels(Clip(found.path)) == max(numbers):
+                raise InputError(
+                    f"{self.table.path}: {name!r} seems to count from 1, since {path} has only "
+                    f"{max(numbers)} channels. Count from 0. {IGNORE_IT}"
+                )
+
+    def _item(
+        self,
+        line: int,
+        key: object,
+        paths: Sequence[object],
+        places: Sequence[Place],
+        extras: Sequence[Any],
+        bad: str | None,
+    ) -> Item:
+        kept, paired = extras[: len(self.kept)], len(paths) > 1
+        key = _text(key) or self._key_from_audio(paths[0], places[0], line)
+        problem = places[0].problem or places[-1].problem
+        try:
+            if bad or (problem and problem[0] == "bad_line"):
+                raise _Senseless(bad or (problem and problem[1]))
+            sides = [*map(self._recording, self.audio, paths, places, repeat(line))]
+        except _Senseless as error:
+            return bad_line(self.table.path, line, str(error), key)._replace(kept=kept)
+        if None in sides:
+            empty = self.audio[sides.index(None)]
             problem = ("unpaired" if paired else "unreadable", f"{empty!r} is empty")
-        transcript = _text(row.get(self.text)) or None if self.text else None
-        # In JSON Lines, a row far below the first may be the only one with an option.
-        named = option_columns(row, self.path) if self.table.format == "jsonl" else self.options
-        options = own_options({name: row.get(name) for name in named}) if named else None
-        item = Item(key, degraded, clean, transcript, kept, problem, options)
-        return self._cut(item, row) if self.offset or self.duration else item
+        transcript = _text(extras[-1]) or None if self.text else None
+        options = None
+        if self.options:
+            options = own_options(dict(zip(self.options, extras[len(kept) :], strict=False)))
+        return Item(key, sides[0], sides[1] if paired else None, transcript, kept, problem, options)
 
-    def _recording(self, row: dict[str, Any], column: str, line: int) -> Recording | None:
+    def _recording(self, column: str, path: object, place: Place, line: int) -> Recording | None:
         if column in self.blobs:
-            return Recording(self.path, self.folder, "parquet", column, line - 1)
-        path = row.get(column)
-        if isinstance(path, str) or isinstance(path := _path(path), str | None):
-            return Recording(path, self.folder) if path else None
-        raise _Senseless(f"{column!r} should hold a path, not {path!r:.60}")
-
-    def _key_from_audio(self, row: dict[str, Any], line: int) -> str:
-        path = _path(row.get(self.audio[0]))
-        if not (path and isinstance(path, str)):
-            return f"{Path(self.path).name}:{line}"
-        key, offset = AUDIO_NAME.sub("", path), self.offset and seconds(row.get(self.offset))
-        return f"{key}@{offset}" if offset and offset > 0 else key
-
-    def _cut(self, item: Item, row: dict[str, Any]) -> Item:
-        cells = [_text(row.get(column or "")) or "0" for column in (self.offset, self.duration)]
-        offset, duration = map(seconds, cells)
-        if math.isnan(offset + duration):
-            raise _Senseless(
-                "offset and duration should be seconds, not {!r} and {!r}".format(*cells)
+            return Recording(
+                self.table.path, self.folder, "parquet", column, line - 1, None, *place[:-1]
             )
-        return cut(item, offset, offset + duration if duration else None)
+        if isinstance(path, str | None) and not path:
+            return None
+        if isinstance(path, str):
+            return Recording(self._rooted(path), self.folder, "file", "", 0, None, *place[:-1])
+        if not (isinstance(path, list) and _all_text(path)):
+            raise _Senseless(f"{column!r} should hold a path, not {path!r:.60}")
+        first, *more = map(self._rooted, path)
+        return Recording(first, self.folder, "file", "", 0, None, *place[:-1], tuple(more))
+
+    def _rooted(self, path: str) -> str:
+        if path[:1] in "${":
+            path = _ROOT.sub("", path, 1) if _ROOT.match(path) else path
+        # With a root, a file of the same name in the working directory must not stand in.
+        return os.path.join(self.folder, path) if self.request.audio_root else path  # noqa: PTH118
+
+    def _all_rooted(self, paths: list[str]) -> list[str]:
+        text = "".join(paths)
+        changes = self.request.audio_root or "$" in text or "{" in text
+        return [*map(self._rooted, paths)] if changes else paths
+
+    def _key_from_audio(self, path: object, place: Place, line: int) -> str:
+        if isinstance(path, list) and path:
+            path = path[0]
+        if not (path and isinstance(path, str)):
+            return f"{Path(self.table.path).name}:{line}"
+        key = AUDIO_NAME.sub("", path)
+        return f"{key}@{place.start}" if place.start else key
+
+
+def _all_text(cells: list[Any]) -> bool:
+    return all(cells) and set(map(type, cells)) == {str}
 
 
 def _path(cell: object) -> object:

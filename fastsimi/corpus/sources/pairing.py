@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from ...errors import InputError
-from ..items import Item
+from ..items import Files, Item
 
 
 class Pairing:
@@ -32,17 +32,25 @@ class Pairing:
         found = self._pattern and self._pattern.search(key)
         return found[name] if found else None
 
-    def pair(self, cleans: Iterable[Item], degradeds: Iterable[Item]) -> Iterator[Item]:
+    def pair(self, cleans: Iterable[Item], degradeds: Iterable[Item]) -> Iterable[Item]:
         """Each degraded item, with its clean recording or the reason why it has none."""
+        if isinstance(cleans, Files) and isinstance(degradeds, Files) and not self._pattern:
+            # ASCII keys have one spelling, so no two of them can pair with the same one.
+            keys = degradeds.keys
+            if cleans.keys == keys and "".join(keys).isascii():
+                return Files(keys, [*degradeds.sides, *cleans.sides], degradeds.kept)
+        return self._pair(cleans, degradeds)
+
+    def _pair(self, cleans: Iterable[Item], degradeds: Iterable[Item]) -> Iterator[Item]:
         by_id: dict[str, Item] = {}
         rivals: dict[str, Item] = {}
         for clean in cleans:
-            name = self._id(clean.key)
+            name = self.id_of(clean.key)
             if by_id.setdefault(name, clean) is not clean:
                 rivals[name] = clean
         self.unused = by_id.copy()
         for item in degradeds:
-            name = self._id(item.key)
+            name = self.id_of(item.key)
             if name in rivals:
                 raise InputError(
                     f"{item.key!r} pairs with two clean recordings, {_describe(by_id[name])} and "
@@ -62,7 +70,8 @@ class Pairing:
                 unpaired = ("unpaired", f"no clean recording is named {name!r}{hint}")
                 yield item._replace(problem=item.problem or unpaired)
 
-    def _id(self, key: str) -> str:
+    def id_of(self, key: str) -> str:
+        """What a key is paired by."""
         key = unicodedata.normalize("NFC", key)  # macOS stores accents apart from their letters.
         found = self._pattern and self._pattern.search(key)
         return "/".join(found[group] or "" for group in self._groups) if found else key

@@ -21,6 +21,7 @@ from ...scoring.metric import Takes
 from ...signals.limits import check_rate
 from ..items import Corpus
 from ..reading import Reader
+from .each_channel import by_channel
 
 LONGEST = 60  # Seconds taken from each file: the references need gigabytes for an hour.
 
@@ -46,7 +47,7 @@ def lacking_references(metrics: Sequence[str]) -> list[str]:
 
 
 def compare_with_references(
-    corpus: Corpus, metrics: Sequence[str], *, count: int, channel: Channel = 0, seed: int = 0
+    corpus: Corpus, metrics: Sequence[str], *, count: int, channel: Channel = "auto", seed: int = 0
 ) -> Iterator[Comparison]:
     """Score a seeded sample of the corpus both ways, on the same samples, without alignment."""
     if blind := [name for name in metrics if Takes.PAIR not in METRICS[name].takes]:
@@ -80,6 +81,7 @@ def _timed(score: Callable[..., float], pairs: list[_Pair]) -> tuple[Doubles, fl
 def _sample(corpus: Corpus, count: int, channel: Channel, seed: int) -> list[_Pair]:
     from scipy.signal import resample_poly
 
+    corpus, channel = by_channel(corpus, channel)
     sound = sum(not item.problem for item in corpus)
     chosen = set(random.Random(seed).sample(range(sound), min(count, sound)))
     reader, pairs = Reader(), []

@@ -21,6 +21,7 @@ from ...stimuli.conditions import Design, Grid
 from ...stimuli.waveform import Waveform, rms
 from ..items import Corpus
 from ..reading import find_file
+from .each_channel import by_channel
 from .mixing_inputs import MixingInputs, Utterance
 
 _COLUMNS: dict[str, type] = {
@@ -42,7 +43,7 @@ def mix_corpus(
     folder: str | Path,
     design: Design,
     *,
-    channel: Channel = 0,
+    channel: Channel = "auto",
     seed: int = 0,
     overwrite: bool = False,
     progress: Callable[[int, int], object] | None = None,
@@ -60,6 +61,7 @@ def mix_corpus(
     12
     """
     folder = Path(folder)
+    corpus, channel = by_channel(corpus, channel)
     inputs = MixingInputs(corpus, design, channel, seed)
     _check_destination(corpus, folder, overwrite)
     manifest, skipped, files = folder / "manifest.csv", {}, 0

@@ -101,7 +101,7 @@ def named_sources(sources: Iterable[object], role: str) -> dict[str, str]:
 
 def _read_file(path: str) -> Utterance:
     try:
-        return _decode(path, Clip(path), 0)
+        return _decode(path, Clip(path), "auto")
     except Unscorable as failure:
         raise InputError(failure.reason) from None
 

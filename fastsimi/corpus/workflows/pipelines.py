@@ -4,25 +4,29 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
-from itertools import islice
-from typing import Any
+from functools import partial
+from itertools import islice, repeat
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...errors import InputError
-from ...io.audio.clips import Clip
+from ...errors import InputError, Unscorable
 from ...io.audio.decoder import Channel
+from ...io.tables.columns import split_names
 from ...scorers.pairs import PairScorer
 from ...scoring.results import Columns, Row
 from ...scoring.scorer import Scorer
 from ...scoring.threads import map_threads, usable_threads
-from ...signals.arguments import as_channels, as_mono
 from ...signals.limits import check_rate
-from ...signals.signal import Signal
-from ..reading import audio_source
-from ..rows import Request, RowScorer, Source, check_choices
+from ..cutting import Audio, Place, count_channels, cut
+from ..reading import check_channel
+from ..rows import Request, RowScorer, check_choices
 from ..sources.listing import option_columns, own_options
+from ..sources.places import PlaceColumns
+from .cells import as_audio, cells_of, column_names, owned, read_if_file
 
 _TASK = 256  # The most rows that a thread takes at a time.
 _AHEAD = 4  # Pairs that a stream reads ahead, for each thread.
@@ -32,12 +36,14 @@ _AHEAD = 4  # Pairs that a stream reads ahead, for each thread.
 class BatchScorer:
     """A picklable function from a batch of audio to columns of scores.
 
-    Call it with two sequences, clean and degraded, or with one mapping or data frame in which
-    `clean` and `degraded` name the columns. For a blind scorer, set `clean=None`.
+    Call it with two sequences, clean and degraded, or with one mapping, data frame or Arrow table
+    in which `clean` and `degraded` name the columns. For a blind scorer, set `clean=None`.
 
-    Each recording may be a path, encoded bytes, an array at the rate `fs`, a pair (array, rate),
-    or a cell of a Hugging Face audio column. One that cannot be read fails its own row.
-    A column such as `simi.alpha` gives each row its own value of that option.
+    Each recording may be a path, a list of paths (one for each channel), encoded bytes, a file
+    object, an array at the rate `fs`, a pair (array, rate), or a cell of a Hugging Face audio
+    column. One that cannot be read fails its own row. Columns such as `start`, `end`, `channel`
+    and `simi.alpha` count as in a manifest, unless they are among `ignore_columns`.
+    `channel="all"` gives a row for each channel, whose `index` is its recording's in the batch.
 
     >>> from fastsimi.stimuli import demo_sentences
     >>> path = demo_sentences()[0].path
@@ -50,7 +56,8 @@ class BatchScorer:
     clean: str | None = "clean"
     degraded: str = "degraded"
     fs: int | None = None
-    channel: Channel = 0
+    channel: Channel = "auto"
+    ignore_columns: Sequence[str] = ()
     threads: int | None = 1
     """One by default, since pipelines bring their own parallelism. None uses all cores."""
 
@@ -61,104 +68,142 @@ class BatchScorer:
             check_rate(self.fs)
 
     def __call__(self, batch: Any, degraded: Iterable[Any] | None = None) -> Columns:
-        sides: list[Any] = [batch] if degraded is None else [batch, degraded]
-        options: dict[str, list[Any]] = {}
-        if degraded is None and hasattr(batch, "keys"):
-            names = [name for name in (self.clean, self.degraded) if name]
-            if missing := [name for name in names if name not in batch]:
-                raise InputError(f"the batch has no column {missing[0]!r}, only {list(batch)}")
+        sides: list[Any] = [batch] if degraded is None else [degraded, batch]
+        names = [name for name in (self.degraded, self.clean) if name]
+        columns = column_names(batch) if degraded is None else None
+        if columns is not None:
+            if missing := [name for name in names if name not in columns]:
+                raise InputError(f"the batch has no column {missing[0]!r}, only {columns}")
             sides = [batch[name] for name in names]
-            options = {
-                name: list(batch[name]) for name in option_columns(batch.keys(), "the batch")
-            }
-        if len(sides) != 1 + bool(self.clean):
+        if len(sides) != len(names):
             raise InputError("give clean and degraded audio, or degraded alone with clean=None")
-        if any(isinstance(side, str | bytes | os.PathLike | Mapping) for side in sides):
+        one = str | bytes | os.PathLike | Mapping
+        if any(isinstance(side, one) or hasattr(side, "read") for side in sides):
             raise InputError("give a batch of recordings, not one: in `datasets`, batched=True")
-        sides = [list(side) for side in sides]
+        sides = [[*map(read_if_file, cells_of(side))] for side in sides]
         if len(sides[0]) != len(sides[-1]):
-            raise InputError(f"{len(sides[0])} clean recordings came with {len(sides[1])} degraded")
+            raise InputError(f"{len(sides[1])} clean recordings came with {len(sides[0])} degraded")
+        ignored = split_names(self.ignore_columns)
+        others = [n for n in columns or () if isinstance(n, str) and n not in (*names, *ignored)]
+        placing = PlaceColumns(others, names, "the batch")
+        options = option_columns(others, "the batch")
+        cells = {name: cells_of(batch[name]) for name in (*placing.columns, *options)}
+        # Only a path shows that several rows have the same file.
+        files = [[c if isinstance(c, str | os.PathLike) else None for c in side] for side in sides]
         requests = [
-            self._request(
-                recordings, own_options({name: cells[row] for name, cells in options.items()})
+            _request(recordings, places, own_options({name: cells[name][row] for name in options}))
+            for row, (recordings, places) in enumerate(
+                zip(zip(*sides, strict=True), placing.places(cells, files), strict=False)
             )
-            for row, recordings in enumerate(zip(*sides, strict=True))
         ]
+        return self._scored(requests, 0)
+
+    def _scored(self, requests: list[Request], first: int) -> Columns:
+        index = {}
+        if self.channel == "all":
+            each = [self._each_channel(request) for request in requests]
+            index["index"] = first + np.repeat(np.arange(len(each)), [*map(len, each)])
+            requests = [request for group in each for request in group]
         threads = usable_threads(self.threads)
         size = max(min(len(requests) // (4 * threads), _TASK) if threads > 1 else len(requests), 1)
         tasks = [requests[start : start + size] for start in range(0, len(requests) or 1, size)]
         parts = map_threads(self._columns, tasks, threads)
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]} | index
 
     def row(self, recordings: tuple[Any, ...]) -> Row:
         """The row of one (clean, degraded), or of one (degraded,) for a blind scorer."""
-        return self._rows([recordings])[0]
+        check_channel(self.channel)
+        return self._rows([[*map(read_if_file, recordings)]])[0]
 
-    def _rows(self, batch: Sequence[tuple[Any, ...]]) -> list[Row]:
-        columns = self._columns([self._request(recordings) for recordings in batch])
+    def _rows(self, batch: Sequence[Sequence[Any]], first: int = 0) -> list[Row]:
+        columns = self._scored([_request(one[::-1], repeat(Place())) for one in batch], first)
         rows = zip(*[column.tolist() for column in columns.values()], strict=True)
         return [dict(zip(columns, row, strict=True)) for row in rows]
 
-    def _request(
-        self, recordings: tuple[Any, ...], options: Mapping[str, object] | None = None
-    ) -> Request:
-        return Request(("degraded", recordings[-1]), ("clean", recordings[0]), options=options)
+    def _each_channel(self, request: Request) -> list[Request]:
+        count = 1
+        if not request.problem:
+            with suppress(Unscorable):  # Its row will say why.
+                count = count_channels(self._audio(request.degraded))
+        if count == 1:
+            return [request]
+        return [
+            request._replace(degraded=request.degraded.on(channel), clean=request.clean.on(channel))
+            for channel in range(count)
+        ]
 
     def _columns(self, requests: Sequence[Request]) -> Columns:
-        scorer = RowScorer(self.scorer, self.channel, lambda side: self._source(*side))
+        scorer = RowScorer(self.scorer, self.channel, self._audio)
         return scorer(requests, len(requests)).results.columns()
 
-    def _source(self, name: str, audio: Any) -> Source:
-        fs = self.fs
-        if isinstance(audio, tuple) and len(audio) == 2:
-            audio, fs = audio
-        elif hasattr(audio, "get_all_samples") or (isinstance(audio, dict) and "array" in audio):
-            audio, fs = audio["array"], audio["sampling_rate"]  # As `datasets` decodes it.
-        elif isinstance(audio, dict | float | None):  # pandas marks an empty cell with NaN.
-            audio = audio_source(audio)
-        if isinstance(audio, str | bytes | os.PathLike):
-            return Clip(audio)
-        if fs is None:
-            raise InputError(f"{name} is an array, which has no rate: give fs, or (array, rate)")
-        if self.scorer.needs.two_ears and np.shape(audio)[:-1] == (2,):
-            return tuple(Signal(ear[0], check_rate(fs)) for ear in as_channels(name, audio))
-        return (Signal(as_mono(name, audio), check_rate(fs)),)
+    def _audio(self, side: "_Side") -> Audio:
+        clean = side.clean and partial(as_audio, "clean", side.clean.cell, self.fs)
+        return cut(as_audio(side.name, side.cell, self.fs), side.place, clean)
+
+
+class _Side(NamedTuple):
+    name: str
+    cell: Any
+    place: Place
+    clean: "_Side | None" = None
+
+    def on(self, channel: int) -> "_Side":
+        return self._replace(place=self.place._replace(channel=self.place.channel or str(channel)))
+
+
+def _request(
+    cells: Sequence[Any], places: Iterable[Place], options: Mapping[str, object] | None = None
+) -> Request:
+    """`cells` and `places` are the degraded side's, and then any clean side's."""
+    places = list(islice(places, len(cells)))
+    clean = _Side("clean", cells[-1], places[-1])
+    degraded = _Side("degraded", cells[0], places[0], clean if len(cells) > 1 else None)
+    return Request(
+        degraded, clean, options=options, problem=places[0].problem or places[-1].problem
+    )
 
 
 def score_stream(
-    pairs: Iterable[tuple[Any, Any]],
+    pairs: Iterable[Any],
     scorer: Scorer | None = None,
     *,
     fs: int | None = None,
-    channel: Channel = 0,
+    channel: Channel = "auto",
     threads: int | None = None,
 ) -> Iterator[Row]:
     """Yield a row for each (clean, degraded), in order, reading only a few pairs ahead.
 
-    Recordings are as for `BatchScorer`. The stream may be endless.
+    For a blind scorer, the stream holds single recordings. Recordings and `channel` are as for
+    `BatchScorer`. The stream may be endless.
 
     >>> from fastsimi.stimuli import demo_sentences
     >>> pairs = ((sentence.samples, sentence.path) for sentence in demo_sentences())
     >>> round(next(score_stream(pairs, fs=16000))["stoi"], 3)
     1.0
     """
-    rows = BatchScorer(scorer or PairScorer(), fs=fs, channel=channel)._rows
-    count, owned = (
-        usable_threads(threads),
-        ((_own(clean), _own(degraded)) for clean, degraded in pairs),
-    )
+    scorer = scorer or PairScorer()
+    paired = getattr(getattr(scorer, "needs", None), "paired", True)
+    rows = BatchScorer(scorer, clean="clean" if paired else None, fs=fs, channel=channel)._rows
+    count, taken = usable_threads(threads), 0
+    items = ([*map(owned, _recordings(item, paired))] for item in pairs)
     pending: deque[Future[list[Row]]] = deque()
     with ThreadPoolExecutor(count, "fastsimi") as pool:
-        while task := list(islice(owned, _AHEAD)):
-            pending.append(pool.submit(rows, task))
+        while task := list(islice(items, _AHEAD)):
+            pending.append(pool.submit(rows, task, taken))
+            taken += len(task)
             if len(pending) >= count:
                 yield from pending.popleft().result()
         for outcome in pending:
             yield from outcome.result()
 
 
-def _own(audio: Any) -> Any:
-    """A copy of any samples: the stream may refill its buffer while they wait."""
-    if isinstance(audio, tuple) and len(audio) == 2:
-        return _own(audio[0]), audio[1]
-    return np.asarray(audio).copy() if hasattr(audio, "__array__") else audio
+def _recordings(item: Any, paired: bool) -> tuple[Any, ...]:
+    if paired:
+        if isinstance(item, str | bytes | os.PathLike | Mapping) or len(pair := tuple(item)) != 2:
+            raise InputError(
+                "the stream should hold (clean, degraded), or else needs a blind scorer"
+            )
+        return pair
+    if isinstance(item, tuple) and len(item) == 2 and not isinstance(item[1], Real):
+        raise InputError("a blind scorer takes single recordings, not (clean, degraded)")
+    return item if isinstance(item, tuple) and len(item) == 1 else (item,)

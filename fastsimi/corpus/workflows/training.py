@@ -11,7 +11,7 @@ from ...signals.signal import Signal
 from ...stimuli import NOISE_KINDS
 from ...twin.common.material import Noise, Recording
 from ..items import Corpus, Item
-from ..reading import Reader, load
+from ..reading import Reader, check_channel, load
 from .mixing_inputs import named_sources
 
 
@@ -19,6 +19,7 @@ def training_recordings(
     corpus: Corpus, twins: Mapping[str, Corpus], channel: Channel
 ) -> list[Recording]:
     """Each item with its recorded twins, which have the same key. Any thread may read them."""
+    check_channel(channel)
     own = threading.local()
 
     def read(item: Item) -> Signal:

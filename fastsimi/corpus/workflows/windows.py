@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...errors import InputError, Unscorable
-from ...io.audio.clips import open_audio
+from ...io.audio.clips import Clip, open_audio
 from ...signals.limits import MAX_RATE, MIN_RATE
 from ...signals.windows import check_window, windows
 from ..items import Corpus, Item
@@ -28,17 +28,16 @@ def in_windows(corpus: Corpus, seconds: float) -> Corpus:
         raise InputError("windows are for blind scoring: list the audio with find_recordings")
 
     def cut(item: Item) -> Iterator[Item]:
-        length, fs = _length(item, reader)
+        clip, length, fs = _measure(item, reader)
         if not (item.degraded and length and MIN_RATE <= fs <= MAX_RATE):
             yield item._replace(kept=(item.key, None, None, *item.kept))
             return
-        origin = round(item.degraded.start * fs)
+        origin = round(clip.start * fs)
         for first, last in windows(length, fs, seconds):
             start, end = (origin + first) / fs, (origin + last) / fs
             # The last window ends as its recording does, whatever the header said.
-            part = item.degraded._replace(
-                start=start, end=end if last < length else item.degraded.end
-            )
+            until = end if last < length else clip.end
+            part = item.degraded._replace(start=start, end=until, in_samples=False, maybe_cut=False)
             yield Item(
                 f"{item.key}@{start:.3f}",
                 part,
@@ -50,16 +49,13 @@ def in_windows(corpus: Corpus, seconds: float) -> Corpus:
         *WINDOW_COLUMNS,
         *(f"input_{name}" if name in WINDOW_COLUMNS else name for name in corpus.kept),
     ]
-    items = (window for item in corpus for window in cut(item))
-    windowed = Corpus(items, name="the corpus", paired=False, kept=kept, sources=corpus.sources)
-    windowed.notes = corpus.notes
-    return windowed
+    return corpus._with((window for item in corpus for window in cut(item)), kept)
 
 
-def _length(item: Item, reader: Reader) -> tuple[int, int]:
-    """The samples and the rate of an item, or zeros."""
+def _measure(item: Item, reader: Reader) -> tuple[Clip, int, int]:
+    """The clip of an item, with its samples and its rate, or zeros."""
     try:
-        with open_audio(reader.clips(item)[0]) as decoder:
-            return decoder.count_frames(), decoder.fs
+        with open_audio(clip := reader.clips(item)[0]) as decoder:
+            return clip, decoder.count_frames(), decoder.fs
     except Unscorable:
-        return 0, 0
+        return Clip(b""), 0, 0

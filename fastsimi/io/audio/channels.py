@@ -1,5 +1,6 @@
 """Which channel of a recording is scored."""
 
+import re
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +11,8 @@ from .backend import Refused
 Channel = int | Literal["mean", "auto", "all"]
 """A number from 0, the mean, the first unless it is much quieter than another, or all."""
 
+_WORDS: dict[str, Channel] = {"mean": "mean", "average": "mean", "auto": "auto"}
+_WORDS |= {"a": 0, "l": 0, "left": 0, "b": 1, "r": 1, "right": 1}
 _MUCH_QUIETER = 0.01  # 20 dB, as a ratio of energies.
 _CANCELLED = 0.1  # 10 dB below the sum that unrelated channels would have.
 
@@ -37,11 +40,15 @@ class Levels:
             energies: NDArray[np.float64] = self._squares - self._sums**2 / max(self._frames, 1)
         return energies
 
-    def choice(self) -> int:
-        """The channel that "auto" takes. One that is not finite is never taken for the loudest."""
+    def audible(self) -> list[int]:
+        """The channels within 20 dB of the loudest, which comes first unless channel 0 is one.
+
+        "auto" takes the first of them. One that is not finite is never taken for the loudest.
+        """
         energies = self.energies()
         loudest = int(np.argmax(np.where(np.isfinite(energies), energies, 0)))
-        return loudest if energies[0] < _MUCH_QUIETER * energies[loudest] else 0
+        found = np.flatnonzero(~(energies < _MUCH_QUIETER * energies[loudest])).tolist()
+        return found if 0 in found else sorted(found, key=lambda channel: channel != loudest)
 
 
 class Mean:
@@ -73,13 +80,34 @@ def as_floats(samples: NDArray[Any]) -> NDArray[Any]:
     return floats - 1 if samples.dtype.kind == "u" else floats
 
 
-def resolve(channel: Channel, channels: int) -> Channel:
-    """Check a choice against the number of channels. A mono recording gives its only one."""
+def listed_channel(word: str) -> Channel | None:
+    """What a list means by a word such as `1`, `B` or `right`, if it is a channel at all."""
+    if number := re.fullmatch(r"([0-9]{1,9})([.,]0*)?", word):
+        return int(number[1])
+    return _WORDS.get(word.lower())
+
+
+def resolve(channel: Channel, channels: int, listed: str | None = None) -> Channel:
+    """Check a choice against the number of channels. A mono recording gives its only one.
+
+    `listed` is the word that a list has for this recording's channel, which goes first.
+    """
     if channels == 1:
         return "all" if channel == "all" else 0
+    if listed:
+        if (meant := listed_channel(listed)) is None:
+            raise Refused("no_such_channel", f"its channel is listed as {listed!r}, not a number")
+        channel = meant
     if not isinstance(channel, str) and not 0 <= channel < channels:
         raise Refused("no_such_channel", f"its channels are 0 to {channels - 1}")
     return channel
+
+
+def audible_channels(samples: NDArray[Any]) -> list[int]:
+    """`Levels.audible` for an array of shape (frames, channels)."""
+    levels = Levels(samples.shape[1])
+    levels.add(samples)
+    return levels.audible()
 
 
 def take_channel(samples: NDArray[Any], channel: Channel) -> tuple[NDArray[Any], Channel]:
@@ -100,8 +128,6 @@ def take_channel(samples: NDArray[Any], channel: Channel) -> tuple[NDArray[Any],
         mean.check()
         return averaged, channel
     if channel == "auto":
-        levels = Levels(channels)
-        levels.add(samples)
-        channel = levels.choice()
+        channel = audible_channels(samples)[0]
     # A copy lets the other channels be freed.
     return samples[:, 0] if channels == 1 else samples[:, channel].copy(), channel

@@ -44,6 +44,8 @@ class Clip(NamedTuple):
     version: Hashable = None
     """Names a file object's content, as a URL with its ETag does. Without it, each new object
     is read to its end to learn whether its compressed audio has been decoded before."""
+    channel: str | None = None
+    """Its own channel, as a list words it. This goes before the choice for the whole run."""
 
 
 @contextmanager
@@ -69,7 +71,7 @@ def open_audio(clip: Clip, *, channel: Channel = 0) -> Iterator[Decoder]:
             if not tracks:
                 raise unreadable("no file is named")
             audio = tracks[0] if len(tracks) == 1 else SideBySide(tracks)
-            yield Decoder(audio, clip.start, clip.end, channel)
+            yield Decoder(audio, clip.start, clip.end, channel, clip.channel)
         finally:
             for resource in reversed(opened):
                 resource.close()

@@ -14,7 +14,7 @@ from .tracks import SideBySide, Track
 
 _BLOCK = 1 << 20  # Samples decoded at a time, over all channels.
 _HELD = 16  # Blocks that are held while "auto" measures the channels. A longer clip is read twice.
-_SEGMENT_OVERSHOOT = 0.5  # Seconds by which a segment may pass the end, as in Kaldi.
+SEGMENT_OVERSHOOT = 0.5  # Seconds by which a segment may pass the end, as in Kaldi.
 
 
 class Decoder:
@@ -25,10 +25,17 @@ class Decoder:
     """
 
     def __init__(
-        self, audio: Track | SideBySide, start: float, end: float | None, channel: Channel
+        self,
+        audio: Track | SideBySide,
+        start: float,
+        end: float | None,
+        channel: Channel,
+        listed: str | None = None,
     ) -> None:
         self._audio, self.fs, self.channels = audio, audio.fs, audio.channels
-        self.channel = resolve(channel, self.channels)
+        self.channel = resolve(channel, self.channels, listed)
+        #: The channels that "auto" found loud enough.
+        self.audible: list[int] = []
         self._first = round(start * self.fs)
         self._last = math.inf if end is None else round(end * self.fs)
         self._size = max(1, _BLOCK // self.channels)
@@ -77,7 +84,8 @@ class Decoder:
             samples += block.size
             if samples > _HELD * _BLOCK:
                 held.clear()
-        self.channel = levels.choice()
+        self.audible = levels.audible()
+        self.channel = self.audible[0]
         return iter(held) if samples <= _HELD * _BLOCK else self._all_channels()
 
     def _all_channels(self) -> Blocks:
@@ -87,6 +95,6 @@ class Decoder:
             yield block
         if 0 < position == self._first < self._last:
             position = self._audio.count(self._size)
-        elif not position + _SEGMENT_OVERSHOOT * self.fs < self._last < math.inf:
+        elif not position + SEGMENT_OVERSHOOT * self.fs < self._last < math.inf:
             return
         raise Refused("bad_segment", f"it ends at {position / self.fs:g} s")

@@ -5,10 +5,10 @@ from bisect import bisect_right
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import accumulate, islice
-from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
+from ..files import open_bytes
 
 
 def _arrow() -> Any:
@@ -22,7 +22,7 @@ def _arrow() -> Any:
 @contextmanager
 def _open(path: str) -> Iterator[Any]:
     arrow = _arrow()
-    with Path(path).open("rb") as file:  # Given a name, PyArrow would follow URLs too.
+    with open_bytes(path) as file:  # Given a name, PyArrow would follow URLs too.
         try:
             yield arrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         except (arrow.ArrowException, OSError, UnicodeDecodeError) as error:

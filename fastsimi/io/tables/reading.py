@@ -1,21 +1,20 @@
 """Reading tables as people and spreadsheets save them: CSV, TSV, JSON Lines and Parquet."""
 
-import gzip
 import json
 import os
 import stat
-import zlib
+from array import array
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Generator, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, NamedTuple
 
 from ...errors import InputError
+from ..files import compression_of, open_text
 from .columns import find_column, plain_name, require_column
 from .parquet import parquet_columns, parquet_rows
-from .separated import find_layout, split_rows
+from .separated import find_layout, split_columns, split_rows
 
 FORMATS = {
     ".csv": "csv",
@@ -27,6 +26,7 @@ FORMATS = {
 }
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _HEAD_LINES = 200  # Enough to tell the separator and the header.
+_BLOCK = 512  # Rows.
 
 NumberedRows = Iterator[tuple[int, dict[str, Any]]]
 
@@ -37,6 +37,15 @@ class BadRow(dict[str, Any]):
     def __init__(self, problem: str, /, **cells: str) -> None:
         super().__init__(cells)
         self.problem = problem
+
+
+class Block(NamedTuple):
+    """Rows of a table, as a list of cells for each column."""
+
+    lines: Sequence[int]
+    cells: dict[str, list[Any]]
+    #: What is wrong with each line that is no row.
+    problems: dict[int, str]
 
 
 class Table:
@@ -58,7 +67,8 @@ class Table:
             head = [row for _, row in islice(self._json_rows(), _HEAD_LINES)]
             if 2 * sum(isinstance(row, BadRow) for row in head) > len(head):
                 raise InputError(f"{self.path} is not JSON Lines: write one JSON object a line")
-            names = list({name: None for row in head for name in row})
+            # A row far below the first may be the only one with a field.
+            names = list({name: None for _, row in self._json_rows() for name in row})
         else:
             expected = set(map(plain_name, expect))
             with open_text(self.path) as file:
@@ -97,6 +107,42 @@ class Table:
             return enumerate(parquet_rows(self.path, columns), 1)
         return self._json_rows() if self.format == "jsonl" else self._separated_rows()
 
+    def blocks(self, columns: Sequence[str]) -> Iterator[Block]:
+        """As `rows_good_or_bad`, in blocks. In Parquet, `audio.path` names a field of a struct."""
+        if self.format in ("csv", "tsv"):
+            rows = yield from self._plain_blocks(columns)
+        else:
+            rows = self.rows_good_or_bad(columns)
+        owners = [name if name in self.columns else name.rpartition(".")[0] for name in columns]
+        while part := list(islice(rows, _BLOCK)):
+            cells = {name: [row.get(name) for _, row in part] for name in owners}
+            problems = {line: row.problem for line, row in part if isinstance(row, BadRow)}
+            yield Block([line for line, _ in part], cells, problems)
+
+    def read(self, columns: Sequence[str]) -> Block:
+        """These columns, whole."""
+        lines = array("q")
+        whole = Block(lines, {}, {})
+        for block in self.blocks(columns):
+            lines.extend(block.lines)
+            whole.problems.update(block.problems)
+            for name, cells in block.cells.items():
+                whole.cells.setdefault(name, []).extend(cells)
+        return whole if lines else whole._replace(cells={name: [] for name in columns})
+
+    def _plain_blocks(self, columns: Sequence[str]) -> Generator[Block, None, NumberedRows]:
+        """The blocks that are quick to split. It returns the rows from the first that is not."""
+        done, names = self._layout.header_line, self._layout.names
+        with open_text(self.path) as file:
+            below = islice(file, done, None)
+            while lines := list(islice(below, _BLOCK)):
+                if not (split := split_columns(lines, self._layout)):
+                    return self._separated_rows(done)
+                cells = {name: split[names.index(name)] for name in columns}
+                yield Block(range(done + 1, done + 1 + len(lines)), cells, {})
+                done += len(lines)
+        return iter(())
+
     def _json_rows(self) -> NumberedRows:
         with open_text(self.path) as file:
             for number, line in enumerate(file, 1):
@@ -108,11 +154,12 @@ class Table:
                     row = None
                 yield number, row if isinstance(row, dict) else BadRow("it is not a JSON object")
 
-    def _separated_rows(self) -> NumberedRows:
-        separator, header_line, names = self._layout
+    def _separated_rows(self, after: int = 0) -> NumberedRows:
+        layout = self._layout._replace(header_line=after or self._layout.header_line)
+        separator, header_line, names, _ = layout
         width, unnamed = len(names), "" in names
         with open_text(self.path) as file:
-            for line, cells in split_rows(islice(file, header_line, None), self._layout):
+            for line, cells in split_rows(islice(file, header_line, None), layout):
                 if not any(cells) or cells == names:
                     continue
                 if len(cells) != width:
@@ -131,18 +178,6 @@ class Table:
 
 
 def table_format(path: str | os.PathLike[str]) -> str | None:
-    """The format that a file's name stands for, looking past `.gz`."""
-    return FORMATS.get(Path(os.fspath(path).lower().removesuffix(".gz")).suffix)
-
-
-@contextmanager
-def open_text(path: str | os.PathLike[str]) -> Iterator[IO[str]]:
-    """Open a UTF-8 list or table, gzipped or not."""
-    opener: Any = gzip.open if os.fspath(path).lower().endswith(".gz") else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-            yield file
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8 ('CSV UTF-8')") from error
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is a damaged gzip file: {error}") from error
+    """The format that a file's name stands for, looking past `.gz` and the like."""
+    name = Path(Path(path).stem if compression_of(path) else path)
+    return FORMATS.get(name.suffix.lower())

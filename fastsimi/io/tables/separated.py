@@ -6,10 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import repeat
 from typing import NamedTuple
+
+from .columns import plain_name
 
 # A spreadsheet runs a cell that starts like this, unless an apostrophe goes first.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+_GUARDED = re.compile(r"'\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d*)?([eE][+-]?\d+)?")
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]')
 _LIKE_A_NUMBER = re.compile(r"[+-]?[\d.][\d.:/eE+-]*")  # Or a date or a time.
@@ -22,6 +26,8 @@ class TableHead(NamedTuple):
     separator: str
     header_line: int
     names: list[str]
+    #: Whether quotes enclose cells. If not, they are text like any other.
+    quoting: bool = True
 
 
 def find_layout(head: list[str], is_expected: Callable[[str], bool]) -> TableHead:
@@ -43,16 +49,40 @@ def find_layout(head: list[str], is_expected: Callable[[str], bool]) -> TableHea
             fit = (expected, filled[index] > 1 and 2 * alike > len(rows) - index, alike)
             if fit > best_fit:
                 best, best_fit = row, fit
+    if best.separator == "\t" and is_common_voice(best.names):
+        # A spreadsheet that has saved the table again may have added quotes, in the header too.
+        return best._replace(quoting='"' in head[best.header_line - 1])
     return best
+
+
+def is_common_voice(names: Iterable[str]) -> bool:
+    """Whether these are the columns of a table of Common Voice, which has no quoting."""
+    return {"clientid", "path"} <= set(map(plain_name, names))
+
+
+def split_columns(lines: list[str], layout: TableHead) -> list[list[str]] | None:
+    """The stripped cells of each column, quickly. None unless every line is a plain, full row."""
+    separator, width = layout.separator, len(layout.names)
+    if set(map(str.count, lines, repeat(separator))) != {width - 1}:
+        return None
+    text = separator.join(lines)
+    if '"' in text or ("'" in text and _GUARDED.search(text)):
+        return None
+    cells = [*map(str.strip, text.split(separator))]
+    first = cells[::width]
+    if "" in first or layout.names[0] in first:  # A row may be blank, or the header again.
+        return None
+    return [cells[at::width] for at in range(width)]
 
 
 def split_rows(lines: Iterable[str], layout: TableHead) -> Iterator[tuple[int, list[str]]]:
     """The line number and the stripped cells of each row in the lines below the header."""
-    separator, number, _ = layout
+    separator, number, _, quoting = layout
     lines = iter(lines)
     ahead: list[str] = []  # Lines that were read in search of a closing quote.
     while line := ahead.pop(0) if ahead else next(lines, ""):
-        cells, taken = _quoted(line, ahead, lines, layout) if '"' in line else (None, 0)
+        quoted = quoting and '"' in line
+        cells, taken = _quoted(line, ahead, lines, layout) if quoted else (None, 0)
         cells = cells or line.split(separator)
         yield number + 1, [*map(_unguard if taken or "'" in line else str.strip, cells)]
         number += 1 + taken
@@ -78,9 +108,9 @@ def _quoted(
     separator = layout.separator
     with suppress(csv.Error):
         reader = csv.reader((line, ""), delimiter=separator, skipinitialspace=True)
-        cells = next(reader)
+        next(reader)
         if reader.line_num == 1:
-            return cells, 0
+            return _with_inner_quotes(line, separator), 0
         reader = csv.reader(onward(), delimiter=separator, skipinitialspace=True, strict=True)
         cells, taken = next(reader), reader.line_num - 1
         spanned = [text for text in (line, *ahead[:taken]) if not text.isspace()]
@@ -88,6 +118,15 @@ def _quoted(
             del ahead[:taken]
             return cells, taken
     return None, 0
+
+
+def _with_inner_quotes(line: str, separator: str) -> list[str]:
+    """Quotes that do not enclose a whole cell stay, as in: "Yes" it is."""
+    mark = re.escape(separator)
+    cells = re.findall(
+        rf'(?: *"((?:[^"]|"")*+)" *|([^{mark}]*)){mark}', line.rstrip("\r\n") + separator
+    )
+    return [enclosed.replace('""', '"') or bare for enclosed, bare in cells]
 
 
 def _unguard(cell: str) -> str:

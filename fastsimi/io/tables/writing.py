@@ -12,6 +12,7 @@ from typing import Any
 
 from ...errors import InputError
 from ..atomic import write_atomically
+from ..files import compression_of
 from .parquet import write_parquet
 from .reading import table_format
 from .separated import spell, spell_key
@@ -27,7 +28,7 @@ _BLOCK = 256  # Rows.
 def output_format(path: str | os.PathLike[str]) -> str:
     """The format in which `write_table` would write `path`. Ask before any long work."""
     found = table_format(path)
-    if found is None or os.fspath(path).lower().endswith(".parquet.gz"):
+    if found is None or compression_of(path) not in (None, found != "parquet" and "gzip"):
         raise InputError(f"{path}: end the name in .csv, .tsv, .jsonl or .parquet")
     if found == "parquet":
         write_parquet(io.BytesIO(), {}, [])  # Fails now if PyArrow is missing.
@@ -60,7 +61,7 @@ def save_pieces(
     """`write_table` for rows that `format_rows` has prepared."""
     format = output_format(path)
     with write_atomically(path) as file:
-        if os.fspath(path).lower().endswith(".gz"):
+        if compression_of(path):
             with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
                 write_pieces(packed, columns, pieces, format)
         else:
