@@ -144,7 +144,7 @@ class RowScorer:
             if sides:
                 values["duration_s"][row] = sides[0].signals[0].duration
                 values["channel"][row] = sides[0].channel
-                scored.multichannel[-1] = sides[0].multichannel + 0
+                scored.multichannel[-1] = int(sides[0].multichannel)
             if len(sides) > 1:
                 values["clean_channel"][row] = str(sides[1].loaded.channel)
                 scored.multichannel[-1] += sides[1].multichannel

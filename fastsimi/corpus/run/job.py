@@ -102,8 +102,8 @@ class Job:
                 if old and old.stamp == stamp and old.cells[self._status] not in RETRIED:
                     continue
                 asked.append((len(entries) - 1, stamp, item))
-                degraded, clean, *_ = *sides, None, None
-                degraded = degraded and (*degraded, clean)  # type: ignore[assignment]
+                clean = sides[1] if len(sides) > 1 else None
+                degraded = (*sides[0], clean) if sides else None
                 problem = ("crashed", crash) if crash else item.problem
                 yield Request(
                     degraded, clean, item.transcript, item.options, bool(shares_clean), problem

@@ -97,7 +97,7 @@ def _contents(
             audio.append(_Audio(name, kind, member.offset, member.size, problem))
             continue
         request.report.passed_over(name)
-        with suppress(ValueError, RecursionError):  # The sample then lacks its fields or words.
+        with suppress(*DAMAGE):  # The sample then lacks its fields or words.
             if name.lower().endswith(".json") and (request.keep or request.transcripts):
                 if isinstance(own := json.loads(member.read(_LONGEST_TEXT)), dict):
                     fields[name[:-5]] = own

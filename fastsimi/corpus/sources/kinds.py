@@ -50,7 +50,8 @@ def list_sources(paths: list[str], request: Request) -> Listing:
     if len(paths) == 1:
         return _list_source(paths[0], request)
     root = os.path.commonpath([Path(path).parent for path in paths])
-    names, tables = [], []
+    names: list[str] = []
+    tables: list[str] = []
     for path in paths:
         kind, name = kind_of(path), Path(path).relative_to(root).as_posix()
         if kind == "list":

@@ -121,7 +121,7 @@ def choose(role: str, available: Collection[str], request: Request, source: str)
 
 def choose_audio(available: Collection[str], request: Request, source: str) -> list[str]:
     """The columns of the audio to score and, for pairs, of its clean reference."""
-    chosen = []
+    chosen: list[str] = []
     for role in (request.role, "clean")[: 1 + request.paired]:
         column = choose(role, available, request, source)
         if column is None:

@@ -102,7 +102,7 @@ class _Manifest:
         # Only names are read here. The audio in a Parquet file is left for the workers.
         wanted = [self.key, *self.placing.columns, *self.audio]
         lines, cells, problems = whole = self._read([*filter(None, dict.fromkeys(wanted))])
-        paths = [
+        paths: list[list[Any]] = [
             [*map(_path, cells[name])] if self.table.format in ("jsonl", "parquet") else cells[name]
             for name in self.audio
         ]
@@ -143,14 +143,10 @@ class _Manifest:
         )
 
     def _report(self, whole: Block) -> None:
-        roles = {
-            self.key: "key",
-            **dict(zip(self.audio, (self.request.role, "clean"), strict=False)),
-        }
-        roles |= {self.text: "transcript", **dict.fromkeys(self.options, "option")}
-        self.request.report.used(
-            {n: role for n, role in roles.items() if n} | self.placing.meanings
-        )
+        columns = [self.key, self.text, *self.audio]
+        roles = zip(columns, ("key", "transcript", self.request.role, "clean"), strict=False)
+        meanings = {name: role for name, role in roles if name} | self.placing.meanings
+        self.request.report.used(meanings | dict.fromkeys(self.options, "option"))
         for name, meaning in self.placing.meanings.items():
             if meaning == "channel":
                 self._refuse_channels_from_1(name, whole)
@@ -161,9 +157,8 @@ class _Manifest:
         numbers = {int(cell) for cell in set(cells) if re.fullmatch("[0-9]{1,2}", cell)}
         if len(numbers) < 2 or 0 in numbers:
             return
-        path = whole.cells[self.audio[0]][
-            cells.index(max(cells, key=lambda c: c.isdecimal() and int(c[:9])))
-        ]
+        last = next(row for row, cell in enumerate(cells) if cell.lstrip("0") == str(max(numbers)))
+        path = whole.cells[self.audio[0]][last]
         found = find_file(Recording(self._rooted(str(path)), self.folder), str(Path.cwd()))
         with suppress(Unscorable):
             if count_channels(Clip(found.path)) == max(numbers):

@@ -19,6 +19,7 @@ _TIME = re.compile(
     f"(?P<word>{'|'.join(_KINDS)})(?:time|timestamp)?(?:in)?{_UNITS.format('after')}"
 )
 _CHANNEL = re.compile("(?:audio)?(?:channel|chan)(?:selector|index|idx|number)?")
+_CLEAN, _DEGRADED = ("clean", "reference", "ref", "target"), ("degraded", "deg")
 _LENGTHS = ("length", "len", "numsamples", "nsamples", "numframes", "samples", "frames")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d(?:\.\d*)?)")
 # A stretch of this many seconds is rare, and one of fewer samples is too short to score.
@@ -40,18 +41,17 @@ class PlaceColumns:
     def __init__(self, names: Collection[str], audio: Sequence[str], source: str) -> None:
         self._source, self._audio = source, audio
         self._has_length = any(plain_name(name) in _LENGTHS for name in names)
-        common = self._recognise(names, [""])
-        self._sides = [
-            common
-            | self._recognise(
-                names, [role, audio_stem(column)] if len(audio) > 1 else [audio_stem(column)]
-            )
-            for role, column in zip(("degraded", "clean"), audio, strict=False)
-        ]
         self._is_nemo = audio[0].lower().endswith("filepath")
-        for side in self._sides:
-            if "end" in side or not (self._is_nemo or "start" in side):
-                side.pop("duration", None)  # It only describes the file, or says the same again.
+        common, self._sides = self._recognise(names, [""]), []
+        for position, stem in enumerate(map(audio_stem, audio)):
+            is_clean = position or (len(audio) == 1 and stem in _CLEAN)
+            own = self._recognise(names, [stem, *(_CLEAN if is_clean else _DEGRADED)])
+            # Without a start, a duration only describes the file.
+            if "start" not in own:
+                own.pop("duration", None)
+            self._sides.append(side := common | own)
+            if not (self._is_nemo or "start" in side):
+                side.pop("duration", None)
         self.columns = list(
             {c.name: None for side in self._sides for cs in side.values() for c in cs}
         )
@@ -95,6 +95,8 @@ class PlaceColumns:
             columns = [c for c in columns if any(map(cell_text, cells[c.name]))]
             if kind == "duration" and "start" not in side:  # NeMo knows no other name.
                 columns = [c for c in columns if plain_name(c.name) == "duration"]
+            if kind == "duration" and "end" in side and not _lacks_an_end(side, cells):
+                continue
             if len(columns) > 1:
                 raise self._unclear(columns, f"could each be the {kind}")
             if columns:
@@ -165,6 +167,14 @@ class PlaceColumns:
         )
 
 
+def _lacks_an_end(side: dict[str, list[_Column]], cells: Cells) -> bool:
+    """Whether some row has a start and no end, so that its duration has to tell."""
+    if "start" not in side:
+        return False
+    rows = zip(cells[side["start"][0].name], cells[side["end"][0].name], strict=True)
+    return any(cell_text(start) and not cell_text(end) for start, end in rows)
+
+
 def _are_counts(bare: dict[str, list[float]], times: dict[str, list[float | None]]) -> bool:
     """Whether columns without a unit hold whole numbers that are too large to pass for seconds."""
     whole = {kind for kind, numbers in bare.items() if all(n.is_integer() for n in numbers)}
@@ -189,7 +199,7 @@ def _unit(word: str | None) -> str:
 
 
 def _end(start: float, end: float | None, duration: float | None) -> float | None:
-    if duration and duration != -1:
+    if end is None and duration and duration != -1:
         return start + duration
     return None if end == -1 else end
 

@@ -77,7 +77,7 @@ class BatchScorer:
             sides = [batch[name] for name in names]
         if len(sides) != len(names):
             raise InputError("give clean and degraded audio, or degraded alone with clean=None")
-        one = str | bytes | os.PathLike | Mapping
+        one = (str, bytes, os.PathLike, Mapping)
         if any(isinstance(side, one) or hasattr(side, "read") for side in sides):
             raise InputError("give a batch of recordings, not one: in `datasets`, batched=True")
         sides = [[*map(read_if_file, cells_of(side))] for side in sides]
@@ -89,7 +89,9 @@ class BatchScorer:
         options = option_columns(others, "the batch")
         cells = {name: cells_of(batch[name]) for name in (*placing.columns, *options)}
         # Only a path shows that several rows have the same file.
-        files = [[c if isinstance(c, str | os.PathLike) else None for c in side] for side in sides]
+        files = [
+            [str(c) if isinstance(c, str | os.PathLike) else None for c in side] for side in sides
+        ]
         requests = [
             _request(recordings, places, own_options({name: cells[name][row] for name in options}))
             for row, (recordings, places) in enumerate(
