@@ -130,6 +130,7 @@ class Corpus:
         if twice:
             keys = distinct_keys(self, set(twice))
             self._fill((Item(keys.get(n, i.key), *i[1:]) for n, i in enumerate(self)), kept)
+            self.notes.append(f"Repeated keys made distinct: {len(twice)}, such as {twice[0]!r}")
 
     def _fill(self, items: Iterable[Item], kept: Sequence[str]) -> list[str]:
         """Pack the items, and give the keys that repeat."""

@@ -152,7 +152,7 @@ class RowScorer:
         return Utterance(sides[0].signals, clean, request.transcript, request.options)
 
     def _agree(self, sides: list[_Side], request: Request) -> None:
-        """Where "auto" left the first channel on one side, follow it on the other if possible."""
+        """Where "auto" took a later channel on one side, take it on the other too if it can."""
         for own, recording in enumerate((request.degraded, request.clean)):
             mine, other = sides[own].loaded, sides[1 - own].loaded
             alike = other.audible and mine.channels == other.channels

@@ -44,6 +44,8 @@ def test_a_stretch_however_it_is_given(header, cells):
     [
         ("start,end", "8000,24000"),
         ("start,duration", "8000,0.5"),
+        ("start_ms,end_ms", '500,"1,500"'),
+        ("start,stop", "8.000,24.000"),
         ("offset", "0.5"),
         ("end", "1"),
         ("start_frame,end_frame", "10,20"),

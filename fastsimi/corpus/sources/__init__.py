@@ -68,7 +68,7 @@ def find_pairs(
     items, kept = with_kept(items, listing, request, pairing, lists, name)
     sources = [path for side in paths for path in side]
     corpus = Corpus(items, name=name, paired=True, kept=kept, sources=sources, rename=not by_key)
-    corpus.notes = [*request.report.notes(), *filter(None, map(_unlisted_audio, given))]
+    corpus.notes += [*request.report.notes(), *filter(None, map(_unlisted_audio, given))]
     if pairing.unused and kind_of(paths[-1][0]) != "audio":
         example = next(iter(pairing.unused.values())).key
         corpus.notes.append(
@@ -130,7 +130,7 @@ def find_recordings(
     # Transcripts and Kaldi's tables are found by key, so with them a key must not repeat.
     by_key = bool(text_file or (lists and {*kept} - {"path"}))
     corpus = Corpus(items, name=name, paired=False, kept=kept, sources=paths, rename=not by_key)
-    corpus.notes = [*request.report.notes(), *filter(None, map(_unlisted_audio, given))]
+    corpus.notes += [*request.report.notes(), *filter(None, map(_unlisted_audio, given))]
     return corpus
 
 

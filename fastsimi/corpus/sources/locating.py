@@ -52,6 +52,8 @@ def _locate(source: Source) -> str:
 
 def list_in(folder: Path, name: str) -> str | None:
     """The folder's list of this name, compressed or not."""
+    if not folder.is_dir():
+        return None
     candidates = (folder / f"{name}{ending}" for ending in ("", *COMPRESSIONS))
     return next((str(path) for path in candidates if path.is_file()), None)
 

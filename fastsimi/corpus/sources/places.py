@@ -21,6 +21,7 @@ _TIME = re.compile(
 _CHANNEL = re.compile("(?:audio)?(?:channel|chan)(?:selector|index|idx|number)?")
 _CLEAN, _DEGRADED = ("clean", "reference", "ref", "target"), ("degraded", "deg")
 _LENGTHS = ("length", "len", "numsamples", "nsamples", "numframes", "samples", "frames")
+_GROUPED = re.compile(r"0|[1-9]\d{0,2}([., ]\d{3})*")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d(?:\.\d*)?)")
 # A stretch of this many seconds is rare, and one of fewer samples is too short to score.
 _MANY = 1000
@@ -108,6 +109,7 @@ class PlaceColumns:
         times = {kind: [*map(_time, cells[column.name])] for kind, column in chosen.items()}
         if not any(map(any, times.values())):
             return (Place(channel=channel) for channel in channels)
+        self._refuse_thousands([*chosen.values()], cells)
         units = self._units(
             chosen, times, complete="start" in side and len(side.keys() - {"channel"}) > 1
         )
@@ -135,6 +137,17 @@ class PlaceColumns:
             ).checked()
 
         return map(place, range(len(files)), starts, ends, channels)
+
+    def _refuse_thousands(self, columns: list[_Column], cells: Cells) -> None:
+        """Where large counts are usual, 32,000 and 32.000 must not be read as 32."""
+        if not any(c.unit in ("samples", "ms") or c.word == "stop" for c in columns):
+            return
+
+        def texts() -> Iterator[str]:
+            return (text for c in columns for text in map(cell_text, cells[c.name]) if text)
+
+        if all(map(_GROUPED.fullmatch, texts())) and not all(map(str.isdigit, texts())):
+            raise self._unclear(columns, "seem to have marks between thousands: remove those")
 
     def _units(
         self, chosen: dict[str, _Column], times: dict[str, list[float | None]], complete: bool
