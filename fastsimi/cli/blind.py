@@ -49,7 +49,8 @@ def blind(
     A word model that is given transcripts uses them instead of recognising the words.
 
     AUDIO is a file, a folder, a Kaldi wav.scp, a manifest, a Parquet file, a tar or a zip.
-    It may also be several of these, or a quoted pattern such as 'shard-{000..099}.tar'.
+    It may also be several files, folders and archives, several manifests, or a quoted pattern
+    such as 'shard-{000..099}.tar'.
 
     Exits with 0 if every row was scored, 1 if some failed, and 2 if it could not run.
 

@@ -52,9 +52,12 @@ def list_sources(paths: list[str], request: Request) -> Listing:
     root = os.path.commonpath([Path(path).parent for path in paths])
     names: list[str] = []
     tables: list[str] = []
-    for path in paths:
-        kind, name = kind_of(path), Path(path).relative_to(root).as_posix()
-        if kind == "list":
+    kinds = {path: kind_of(path) for path in paths}
+    has_files = not {"audio", "folder"}.isdisjoint(kinds.values())
+    for path, kind in kinds.items():
+        name = Path(path).relative_to(root).as_posix()
+        # A manifest beside audio files usually lists them, and they would be scored twice.
+        if kind == "list" or (kind == "manifest" and has_files and not _is_shard(name)):
             raise InputError(
                 f"{path} is no audio file or folder, so it cannot go with others: name it alone"
             )
