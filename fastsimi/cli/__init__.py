@@ -7,6 +7,7 @@ from textwrap import shorten
 
 import click
 
+from .. import __version__
 from ..errors import InputError
 from .bench import bench
 from .blind import blind
@@ -45,7 +46,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="fastsimi")
+@click.version_option(__version__)
 def main() -> None:
     """Predict how intelligible speech is."""
     # Commands bring their own workers. NumPy's BLAS would start a thread a core in each of them.

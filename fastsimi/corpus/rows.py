@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import InputError, Unscorable
 from ..io.audio.decoder import Channel
+from ..scoring import checks
 from ..scoring.batches import chunk_seconds
 from ..scoring.recordings import Utterance, chunks_of
 from ..scoring.results import Results
@@ -19,6 +20,9 @@ from .budget import MemoryBudget
 from .cutting import Audio
 from .reading import LONG, Loaded, check_channel, load
 
+# Raise it with any change to listing, decoding, cutting or channels that changes what is scored.
+_READING_REVISION = 2
+_READ_AHEAD = 1 << 21  # Samples of one side. Reading more would push them out of the cache.
 _CACHED_SAMPLES = 2 * LONG  # Of clean recordings that serve several rows, for each worker.
 _CHANNELS = ("channel", "clean_channel")
 
@@ -56,6 +60,12 @@ def row_columns(scorer: Scorer) -> dict[str, type]:
     for name, kind in scorer.columns.items():
         columns |= {name: kind, "duration_s": float} if name == "reason" else {name: kind}
     return columns | dict.fromkeys(_CHANNELS[: 1 + scorer.needs.paired], str)
+
+
+def rules_of(scorer: Scorer) -> dict[str, int]:
+    """The revision of each part of fastsimi that decides a row."""
+    metrics = {metric.name: metric.revision for metric in scorer.needs.metrics}
+    return {"reading": _READING_REVISION, "checks": checks.REVISION, **metrics}
 
 
 def check_choices(scorer: Scorer, paired: bool, channel: object) -> None:
@@ -110,7 +120,9 @@ class RowScorer:
             for row, request in enumerate(requests):
                 if utterance := self._read(request, row, scored):
                     if not waiting:
-                        room = chunk_seconds(self._needs, utterance.degraded[0].fs) / 2
+                        room = min(
+                            chunk_seconds(self._needs), _READ_AHEAD / utterance.degraded[0].fs
+                        )
                     waiting[row] = utterance
                     room -= durations[row]
                     del utterance  # Each is let go before its memory is promised to another worker.

@@ -110,7 +110,7 @@ def scores_of(
     return float(scores[0]) if single else scores
 
 
-def chunk_seconds(needs: Needs, fs: int) -> float:
+def chunk_seconds(needs: Needs) -> float:
     """The most audio that should go through the kernels at once."""
     return min(_CHUNK_WORK * needs.speed, _CHUNK_SECONDS)
 
@@ -126,7 +126,7 @@ def _spans(batch: Batch, fs: int, needs: Needs, threads: int) -> list[tuple[int,
     ends = np.cumsum(np.minimum(batch.lengths / fs, MAX_SECONDS) + _OVERHEAD)
     seconds = float(ends[-1])
     threads = max(min(threads, int(seconds / needs.speed / _LEAST_WORK)), 1)
-    count = math.ceil(seconds / chunk_seconds(needs, fs) / threads) * threads
+    count = math.ceil(seconds / chunk_seconds(needs) / threads) * threads
     if count > 1:
         _keep_freed_memory()
     middles = (ends + np.append(0, ends[:-1])) / 2

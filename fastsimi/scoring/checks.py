@@ -19,6 +19,9 @@ from .recordings import chunk_of_one
 
 LengthRule = Literal["strict", "trim", "pad"]
 
+#: Raise it with any change to the rules here, or to alignment, that changes a row.
+REVISION = 1
+
 _LENGTH_RULES = get_args(LengthRule)
 # Lengths may differ by 0.1 s, since enhancement output is often a frame short.
 _LENGTH_TOLERANCE = 0.1 + 1e-9

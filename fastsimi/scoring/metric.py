@@ -64,6 +64,9 @@ class Metric:
     #: If so, it gets the signals at their true scale. Otherwise each has a peak near 1.
     gain_matters: bool
 
+    #: Raise it with any change to the scores, so that no corpus run mixes old rows with new.
+    revision: int = 1
+
     #: The rate at which it analyses recordings whose lower rate is given.
     rate: Callable[[int], int] = int
     #: For a metric that needs only band envelopes: from its options to the way that it frames a

@@ -1,4 +1,6 @@
 import contextlib
+import dataclasses
+import errno
 import os
 import random
 import re
@@ -11,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from fastsimi import InputError, train
+from fastsimi import METRICS, InputError, __version__, train
 from fastsimi.corpus import PairScorer, find_pairs, find_recordings, merge_parts, score_corpus
 from fastsimi.corpus.run.journal import lock_journal
 from fastsimi.io.tables.reading import Table
@@ -184,3 +186,33 @@ def test_a_record_of_version_1_still_merges():
     Path("old.csv.run").write_bytes(b"%08x %s\n" % (zlib.crc32(newer), newer))
     with pytest.raises(InputError, match="newer fastsimi"):
         merge_parts(["old.csv"], "new.csv")
+
+
+def test_rows_of_other_rules_are_never_mixed(monkeypatch):
+    run("one.csv", shard=(1, 2))
+    monkeypatch.setitem(METRICS, "stoi", dataclasses.replace(METRICS["stoi"], revision=99))
+    run("two.csv", shard=(2, 2))
+    with pytest.raises(InputError, match="other rules for stoi"):
+        merge_parts(["one.csv", "two.csv"], "all.csv")
+    assert run("one.csv", shard=(1, 2), resume=True) == [0, 2]
+    assert merge_parts(["one.csv", "two.csv"], "all.csv").rows == 3
+    assert f'"release":"{__version__}"'.encode() in content("all.csv.run")
+
+
+@pytest.mark.parametrize("lines", [[0, 0, 1, 2], [0, 1, 2, 0, 1, 2], [0, 1, 1, 2, 3, 4, 4, 0]])
+def test_repeated_lines_in_a_record_change_nothing(lines):
+    run()
+    finished, record = content(), content("out.csv.run").splitlines(keepends=True)
+    Path("out.csv.run").write_bytes(b"".join(record[line] for line in lines))
+    assert run(resume=True) == [2] * (3 not in lines)
+    assert content() == finished
+
+
+@posix_only
+def test_a_file_system_without_locks_is_named(monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    with pytest.raises(InputError, match=r"cannot be locked \(Function not implemented\)"):
+        run()

@@ -77,15 +77,28 @@ def test_a_finished_run_merges():
     assert summary.groups["0"]["stoi"].mean == 1
 
 
-def test_a_finished_run_resumes_with_nothing_to_score():
-    summary, scored = resume("finished.csv")
-    assert (summary.rows, scored) == (4, 0)
-    assert Path("finished.csv").read_bytes() == (STORED / "finished.csv").read_bytes()
-
-
-def test_a_stopped_run_scores_only_its_missing_rows():
-    assert resume("stopped.csv")[1] == 2
-    for found, stored in zip(rows("stopped.csv"), rows("finished.csv"), strict=True):
+@pytest.mark.parametrize("output", ["stopped.csv", "finished.csv"])
+def test_a_run_resumes_by_scoring_its_rows_under_todays_rules(output):
+    assert resume(output)[1] == 4
+    for found, stored in zip(rows(output), rows(STORED / "finished.csv"), strict=True):
         assert (found["key"], found["status"]) == (stored["key"], stored["status"])
         for name in ("simi", "stoi", "stoi_words_correct", "duration_s"):
             assert float(found[name] or 0) == pytest.approx(float(stored[name] or 0), abs=1e-6)
+    assert resume(output)[1] == 0
+    assert merge_parts([output], "merged.csv").rows == 4
+
+
+def test_old_scores_are_neither_lost_nor_mixed_in_while_their_audio_is_away():
+    Path("garden.flac").rename("away")
+    for _ in range(2):
+        with pytest.raises(fastsimi.InputError, match=r"1 rows of .* another release"):
+            resume("finished.csv")
+        assert Path("finished.csv").read_bytes() == (STORED / "finished.csv").read_bytes()
+    Path("away").rename("garden.flac")
+    summary, scored = resume("finished.csv")
+    assert (summary.failures, scored) == ({"unpaired": 1}, 1)
+
+
+def test_a_run_of_other_settings_is_still_refused():
+    with pytest.raises(fastsimi.InputError, match=r"simi\.alpha: 0\.95, not 0\.9"):
+        resume("stopped.csv", PairScorer(("simi", "stoi"), options={"simi": {"alpha": 0.9}}))

@@ -11,17 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ... import __version__
+from ...errors import InputError
 from ...io.audio.clips import Clip
 from ...io.audio.decoder import Channel
 from ...io.tables.writing import Piece, format_rows
-from ...scoring.results import OK
 from ...scoring.scorer import Scorer
 from ..budget import MemoryBudget
 from ..cutting import Samples
 from ..items import Excerpt, Item
 from ..reading import Reader, find_file
-from ..rows import Request, RowScorer, Scored
-from .journal import Entry, Header, decode_entry, encode_entries
+from ..rows import Request, RowScorer, Scored, rules_of
+from .journal import OUTDATED, Entry, Header, decode_entry, encode_entries
 from .summary import Tally
 
 RETRIED = ("unreadable", "crashed")
@@ -45,6 +46,8 @@ class Done(NamedTuple):
     record: bytes
     table: Piece
     tally: Tally
+    #: The rows left out, because their only score is from other rules and they cannot be read now.
+    outdated: int
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,11 @@ class Job:
     def __init__(
         self, scorer: Scorer, channel: Channel, format: RowFormat, memory_gb: float, cwd: str
     ) -> None:
+        if rules_of(scorer) != format.header.rules:  # On a worker of a cluster.
+            raise InputError(
+                f"a worker has fastsimi {__version__}, whose rules differ from those of "
+                f"{format.header.release} here: install one version on all machines"
+            )
         self.scorer, self.channel, self.format = scorer, channel, format
         self.memory_gb, self.cwd, self.budget = memory_gb, cwd, MemoryBudget(memory_gb)
         self._local = threading.local()
@@ -87,7 +95,9 @@ class Job:
     def run(self, task: Task, crash: str | None = None) -> Done:
         """Do a task, or its start if it proves slow. With `crash`, fail it for that reason."""
         started = time.perf_counter()
-        recorded = [decode_entry(line) if line else None for line in task.recorded]
+        recorded = [
+            None if line in (b"", OUTDATED) else decode_entry(line) for line in task.recorded
+        ]
         entries: list[Entry | None] = []
         asked: list[tuple[int, int, Item]] = []  # The entry's index, its stamp and its item.
 
@@ -110,33 +120,29 @@ class Job:
                 )
 
         scored = self._row_scorer()(requests(), len(recorded), _LONGEST_TASK)
-        new, unchecked = [], 0
+        new, unchecked, outdated = [], 0, 0
         for (index, stamp, item), multichannel, cells in zip(
             asked, scored.multichannel, _cells(scored), strict=False
         ):
             row = [item.key, *cells, *item.kept]
             entry = Entry(task.items.positions[index], stamp, multichannel, row)
             # Audio that cannot be read now, as on a disk that is not mounted, costs no score.
-            if row[self._status] in RETRIED and self._holds_a_score(entries[index]):
+            old, may_pass = entries[index], row[self._status] in RETRIED
+            if may_pass and old and self.format.header.holds_a_score(old):
                 unchecked += 1
+            elif may_pass and task.recorded[index] == OUTDATED:
+                outdated += 1
             else:
                 entries[index] = entry
                 new.append(entry)
         table, tally = self.format([entry for entry in entries if entry])
         tally.unchecked = unchecked
-        return Done(len(entries), time.perf_counter() - started, encode_entries(new), table, tally)
+        seconds = time.perf_counter() - started
+        return Done(len(entries), seconds, encode_entries(new), table, tally, outdated)
 
     @cached_property
     def _status(self) -> int:
         return list(self.format.header.columns).index("status")
-
-    def _holds_a_score(self, entry: Entry | None) -> bool:
-        if entry is None:
-            return False
-        row = dict(zip(self.format.header.columns, entry.cells, strict=True))
-        return row["status"] == OK or any(
-            row[name] == row[name] for name in self.format.header.ranges
-        )
 
     def _row_scorer(self) -> RowScorer:
         if not hasattr(self._local, "scorer"):

@@ -32,7 +32,7 @@ def claim_output(
         else:
             journal.load()
         if resume and journal.header:
-            _check_resumable(journal, journal.header, header)
+            _resume(journal, journal.header, header)
         elif journal.header and not journal.digest and len(journal):
             raise InputError(
                 f"{output} has an unfinished run: pass `resume=True`, or `overwrite=True`"
@@ -46,8 +46,9 @@ def claim_output(
         yield journal
 
 
-def _check_resumable(journal: Journal, begun: Header, header: Header) -> None:
-    difference = header.difference(begun)
+def _resume(journal: Journal, begun: Header, header: Header) -> None:
+    other_rules = begun.rules != header.rules
+    difference = header.difference(begun.under_rules_of(header) if other_rules else begun)
     if not difference and begun.shard != header.shard:
         difference = "another shard ({}/{})".format(*begun.shard)
     if difference:
@@ -59,3 +60,5 @@ def _check_resumable(journal: Journal, begun: Header, header: Header) -> None:
         raise InputError(
             f"{journal.output} has changed since it was written: pass `overwrite=True`"
         )
+    if other_rules:
+        journal.change_rules(header)

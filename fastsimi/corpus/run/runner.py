@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ... import __version__
 from ...errors import InputError
 from ...io.atomic import check_writable
 from ...io.audio.decoder import Channel
@@ -15,7 +16,7 @@ from ...scorers.pairs import PairScorer
 from ...scoring.scorer import Scorer
 from ...scoring.threads import usable_threads
 from ..items import Corpus
-from ..rows import check_choices, row_columns
+from ..rows import check_choices, row_columns, rules_of
 from ..workflows.each_channel import by_channel
 from .dispatch import run_tasks
 from .job import Job, RowFormat, Task
@@ -91,16 +92,22 @@ def score_corpus(
                 journal.recorded(part) if journal is not None else [b""] * len(part),
             )
 
-        finished = 0
+        finished = outdated = 0
         with closing(run_tasks(_pool(job, workers, len(positions)), positions, task_of)) as tasks:
             for done in tasks:
                 if journal is not None:
                     journal.add(done.record)
                 tally.update(done.tally)
                 yield done.table
-                finished += done.rows
+                finished, outdated = finished + done.rows, outdated + done.outdated
                 if progress:
                     progress(finished, header.rows)
+        if outdated:
+            raise InputError(
+                f"{outdated} rows of {output} were scored by the rules of another release, and "
+                "their audio cannot be read now. Nothing is lost: resume once it can be read, or "
+                "start again with `overwrite=True`"
+            )
 
     if isinstance(output, str | os.PathLike):
         with claim_output(Path(output), header, resume=resume, overwrite=overwrite) as journal:
@@ -122,6 +129,7 @@ def _header(
             name = f"input_{name}"
         columns[name] = kind
     return Header(
+        rules=rules_of(scorer),
         settings={**scorer.settings, "channel": channel},
         inputs=corpus.fingerprint,
         columns={name: kind.__name__ for name, kind in columns.items()},
@@ -129,6 +137,7 @@ def _header(
         total=len(corpus),
         shard=list(shard),
         rows=rows,
+        release=__version__,
     )
 
 
