@@ -3,17 +3,15 @@
 import atexit
 import gc
 import os
-from textwrap import shorten
 
 import click
 
 from .. import __version__
-from ..errors import InputError
 from .bench import bench
 from .blind import blind
 from .demo import demo
+from .endings import Commands
 from .evaluate import evaluate
-from .flags import with_flags
 from .merge import merge
 from .metrics import metrics
 from .mix import mix
@@ -23,29 +21,7 @@ from .srt import srt
 from .train import train
 
 
-class _UserMistake(click.ClickException):
-    exit_code = 2
-
-
-class _Commands(click.Group):
-    """Reports a user's mistake in one line."""
-
-    def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # Click ends quietly when the reader has gone.
-        except (InputError, OSError) as error:
-            command = self.commands.get(ctx.invoked_subcommand or "", self)
-            raise _UserMistake(with_flags(str(error), command)) from error
-        except click.UsageError as error:
-            message = error.format_message()
-            if "extra argument" in message:  # As when the shell has expanded a wildcard.
-                message = f"{shorten(message, 100)}: name a folder, or put a wildcard in quotes"
-            raise _UserMistake(message) from error
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def main() -> None:
     """Predict how intelligible speech is."""

@@ -8,8 +8,8 @@ import click
 
 from .corpus_options import Decorator, channel_option, source_options
 from .options import INPUT_FILE, NumberList, overwrite_option, seed_option
+from .progress import shown_progress
 from .scoring import FAILED_ROWS, show_notes
-from .terminal import progress_bar
 
 
 def _numbers(flag: str, name: str, help: str) -> Decorator:
@@ -85,7 +85,7 @@ def mix(
     names = ("noises", "snrs_db", "criteria_db", "alphas", "rooms")
     design = Design(stft=stft and Stft(*stft), **{name: options.pop(name) for name in names})
     corpus, channel = by_channel(find_recordings(clean, clean=True, **options), channel)
-    with progress_bar("file") as progress:
+    with shown_progress("file") as progress:
         mixed = mix_corpus(
             corpus,
             output,

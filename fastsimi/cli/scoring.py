@@ -1,10 +1,11 @@
 """What `score` and `blind` have in common: run a corpus, report, and set the exit code."""
 
 import gc
+import logging
 import os
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -14,14 +15,14 @@ from ..errors import InputError
 from ..io.screen import printable
 from ..io.tables.columns import split_names
 from .flags import with_flags
-from .terminal import progress_bar, row_printer
+from .progress import shown_progress
+from .terminal import row_printer
 
 if TYPE_CHECKING:
     from ..corpus import Corpus, Summary
     from ..scoring.scorer import Scorer
 
 FAILED_ROWS = 1
-INTERRUPTED = 130
 _WORTH_SPAWNING = 5000  # Items. Without fork, each process takes a second or two to start.
 
 
@@ -63,6 +64,7 @@ def run_corpus(
     rows_on_screen = not output and sys.stdout.isatty()
     try:
         with ExitStack() as stack:
+            progress = stack.enter_context(shown_progress("row", bar=not rows_on_screen))
             corpus = find(keep=keep, **source)
             gc.freeze()  # Else collections in forked workers would copy all of this process.
             summary = score_corpus(
@@ -80,11 +82,12 @@ def run_corpus(
                     client=scheduler and stack.enter_context(_connect(scheduler)),
                     memory_gb=memory,
                 ),
-                progress=stack.enter_context(progress_bar("row", wanted=not rows_on_screen)),
+                progress=progress,
             )
     except KeyboardInterrupt:
-        click.echo("Stopped." + " Pass --resume to go on." * bool(output), err=True)
-        sys.exit(INTERRUPTED)
+        if output:
+            click.echo("Pass --resume to go on.", err=True)
+        raise
     if scp_dir and output:
         write_scp(output, scp_dir, summary.means, overwrite=True)
     report(summary, rows_on_stdout=not output)
@@ -108,16 +111,23 @@ def _destination(output: str | None, corpus: "Corpus", scorer: "Scorer") -> Any:
     return row_printer(corpus, scorer.ranges) if sys.stdout.isatty() else sys.stdout.buffer
 
 
-def _connect(address: str) -> Any:
+@contextmanager
+def _connect(address: str) -> Iterator[Any]:
     """A client of the Dask scheduler at this address."""
     try:
         from distributed import Client
     except ImportError as error:
         raise InputError("--scheduler needs Dask: pip install 'fastsimi[dask]'") from error
+    from ..corpus.run.cluster import PATIENCE, briefly
+
+    # Dask logs a traceback for each call that a lost scheduler leaves unanswered.
+    for name in ("distributed", "distributed.client", "tornado.application", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
-        client = Client(address, set_as_default=False)
+        client = Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
-    if not client.nthreads():
-        click.echo(f"The scheduler at {address} has no workers yet: waiting for one.", err=True)
-    return client
+    try:
+        yield client
+    finally:
+        briefly(client.close)

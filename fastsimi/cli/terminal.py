@@ -1,8 +1,6 @@
-"""What a command shows on a terminal while it runs: rows as a table, or a progress bar."""
+"""Rows as a table on a terminal."""
 
-import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterable
 from itertools import islice, starmap
 from typing import TYPE_CHECKING, Any
 
@@ -38,24 +36,3 @@ def row_printer(corpus: "Corpus", metrics: Collection[str]) -> Callable[[dict[st
         click.echo("  ".join(map(str.ljust, cells, widths)).rstrip())
 
     return show
-
-
-@contextmanager
-def progress_bar(unit: str, *, wanted: bool = True) -> Iterator[Callable[[int, int], None] | None]:
-    """A function that takes the count done and the total, or None if there is no terminal."""
-    if not (wanted and sys.stderr.isatty()):
-        yield None
-        return
-    from tqdm import tqdm
-
-    tqdm.monitor_interval = 0  # No thread, since workers are forked.
-    with ExitStack() as stack:
-        bar = None
-
-        def show(done: int, total: int) -> None:
-            nonlocal bar
-            if bar is None:
-                bar = stack.enter_context(tqdm(total=total, initial=done, unit=unit, leave=False))
-            bar.update(done - bar.n)
-
-        yield show

@@ -30,7 +30,10 @@ def _quota_cores(
             if controllers and "cpu" not in controllers.split(","):
                 continue
             group = PurePosixPath(path.lstrip("/"))
-            for folder in (root / controllers / level for level in (group, *group.parents)):
+            # The list may be in another order than the mount's name, to which "cpu" is a link.
+            mounts = {controllers, "cpu", "cpu,cpuacct"} if controllers else {""}
+            for mount, level in itertools.product(mounts, (group, *group.parents)):
+                folder = root / mount / level
                 # A missing file, or "max", means that this level sets no quota.
                 with contextlib.suppress(OSError, ValueError):
                     text = " ".join((folder / file).read_text() for file in files)

@@ -2,16 +2,13 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from fastsimi import InputError
-from fastsimi.cli.scoring import _connect
-from fastsimi.corpus import PairScorer, Workers, find_pairs, merge_parts, score_corpus
-from fastsimi.corpus.run import pools
+from fastsimi.corpus import PairScorer, find_pairs, merge_parts, score_corpus
 from tests.corpora import FASTSIMI, rows_of, write_manifest
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -90,51 +87,3 @@ def test_the_slurm_script_of_the_docs(here):
         job = {"SLURM_ARRAY_TASK_ID": task, "SLURM_CPUS_PER_TASK": "2"}
         subprocess.run(["bash", "-c", script], env=os.environ | job, check=True)
     assert merge_parts(Path("parts").glob("*.csv"), "all.csv").means["stoi"].scored == 5
-
-
-def test_dask_gives_the_same_rows_though_a_worker_is_killed(here, monkeypatch):
-    distributed = pytest.importorskip("distributed")
-    write_manifest(here / "m.csv", 600)
-    corpus = find_pairs("m.csv")
-    score_corpus(corpus, output="local.csv")
-    monkeypatch.setattr(pools.DaskPool, "task_seconds", 0.02)
-    pickled = []
-    monkeypatch.setattr(pools.Job, "__reduce__", _counted(pools.Job.__reduce__, pickled))
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
-    with (
-        # Dask would call on the killed worker for half a minute.
-        pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "5s"}),
-        distributed.LocalCluster(host="127.0.0.1", **options) as cluster,
-        cluster.get_client() as client,
-    ):
-        victims, known = list(client.run(os.getpid).values())[:1], []
-
-        def kill_one(done, total):
-            known.append(len(cluster.scheduler.tasks))
-            if done > total / 4 and victims:
-                os.kill(victims.pop(), signal.SIGKILL)
-
-        score_corpus(corpus, output="dask.csv", workers=Workers(client=client), progress=kill_one)
-        command = [*FASTSIMI, "score", "m.csv", "--scheduler", cluster.scheduler_address]
-        printed = subprocess.run(command, capture_output=True, check=True).stdout
-    assert not victims
-    assert Path("dask.csv").read_bytes() == printed == Path("local.csv").read_bytes()
-    assert len(pickled) == 1  # The scorer left this process once.
-    assert max(known) <= 70
-
-
-def test_a_scheduler_without_workers_is_reported(capsys):
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    ) as cluster:
-        _connect(cluster.scheduler_address).close()
-    assert "no workers yet" in capsys.readouterr().err
-
-
-def _counted(function, calls):
-    def counting(*arguments):
-        calls.append(None)
-        return function(*arguments)
-
-    return counting

@@ -53,6 +53,7 @@ def test_real_kills_lose_nothing(here):
             said = process.communicate(timeout=60)[1]  # Returns once the workers have gone too.
         assert process.returncode == code
         assert b"Traceback" not in said
+        assert (b" of 3000 rows (" in said) == (number != signal.SIGKILL)
         assert not Path("out.csv").exists()
     with pytest.raises(InputError, match="unfinished run"):
         run(corpus=find_pairs("m.csv"))

@@ -27,6 +27,14 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
             {"cpu,cpuacct/a/cpu.cfs_quota_us": "3000\n", "cpu,cpuacct/a/cpu.cfs_period_us": "1000"},
             3,
         ),
+        *[
+            (
+                "3:cpuacct,cpu:/docker/a",
+                {f"{mount}/cpu.cfs_quota_us": "2000", f"{mount}/cpu.cfs_period_us": "1000"},
+                2,
+            )
+            for mount in ("cpu", "cpu,cpuacct", "cpuacct,cpu")
+        ],
     ],
 )
 def test_control_group_quotas(tmp_path, membership, files, cores):

@@ -2,10 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, wait
+from concurrent.futures import FIRST_COMPLETED, wait
 
 from .job import Done, Task
-from .pools import Outcome, Pool
+from .pools import CHECK_SECONDS, Outcome, Pool
 
 _LARGEST = 1024
 _RUNNING = 3  # Tasks in flight for each worker.
@@ -34,19 +34,18 @@ def run_tasks(
                 count = min(size, left, max(left // (2 * workers), size // 8, 1))
                 pending.append(submit(positions[sent : sent + count]))
                 sent, left = sent + count, left - count
-            running -= wait(running, return_when=FIRST_COMPLETED).done
+            running -= wait(running, CHECK_SECONDS, FIRST_COMPLETED).done
+            pool.check()
             while pending and pending[0][1] not in running:
                 part, outcome = pending.popleft()
                 try:
-                    done = outcome.result()
+                    done = pool.result(outcome)
                 except pool.worker_lost:
                     pool.stop()
                     yield from (_alone(pool, task_of([position])) for position in part)
                     running.clear()
                     pending = deque(submit(later) for later, _ in pending)
                     break
-                except CancelledError as error:
-                    raise ConnectionError("the cluster has gone, or cancelled the work") from error
                 fitting = done.rows * pool.task_seconds / max(done.seconds, 1e-6)
                 size = max(1, min(int(fitting), 4 * done.rows, _LARGEST))
                 rest = part[done.rows :]
@@ -61,7 +60,7 @@ def run_tasks(
 def _alone(pool: Pool, task: Task) -> Done:
     """Run a suspect with nothing beside it, so that only the item that kills its worker fails."""
     try:
-        return pool.submit(task).result()
+        return pool.result(pool.submit(task))
     except pool.worker_lost:
         pool.stop()
         return pool.job.run(task, "its worker died, perhaps for lack of memory")

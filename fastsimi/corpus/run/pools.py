@@ -1,15 +1,14 @@
-"""Where tasks run: in threads, in processes, or on a Dask cluster."""
+"""Where tasks run on one machine: in threads or in processes."""
 
 import ctypes
 import functools
 import multiprocessing
 import os
-import pickle
 import platform
 import signal
 import sys
 import threading
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +16,8 @@ from ..budget import MemoryBudget
 from .job import Done, Job, Task
 
 Outcome = Future[Done]
+CHECK_SECONDS = 1
+_MOST_ON_WINDOWS = 61  # Processes that `ProcessPoolExecutor` can wait for.
 
 
 class Pool:
@@ -39,6 +40,14 @@ class Pool:
         outcome: Outcome = self._executor.submit(self.job.run, task)
         return outcome
 
+    def check(self) -> None:
+        """Raise if the tasks in flight will never finish."""
+
+    def result(self, outcome: Outcome) -> Done:
+        while not wait([outcome], CHECK_SECONDS).done:
+            self.check()
+        return outcome.result()
+
     def stop(self) -> None:
         """Drop all work. A later `submit` starts afresh."""
         if self._executor:
@@ -50,6 +59,11 @@ class ProcessPool(Pool):
     """Processes: they share no GIL, and a decoder that crashes takes only its worker down."""
 
     worker_lost = (BrokenExecutor,)
+
+    def __init__(self, job: Job, workers: int) -> None:
+        super().__init__(
+            job, min(workers, _MOST_ON_WINDOWS) if sys.platform == "win32" else workers
+        )
 
     def submit(self, task: Task) -> Outcome:
         if self._executor is None:
@@ -80,8 +94,9 @@ def _become_worker(job: Job, budget: MemoryBudget, lifeline: Any, parents_end: A
     global _job
     _job, job.budget = job, budget
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     parents_end.close()
-    _reuse_freed_memory()
+    reuse_freed_memory()
 
     def end_with_parent() -> None:
         with suppress(EOFError, OSError):
@@ -95,45 +110,8 @@ def _run_in_worker(task: Task) -> Done:
     return _job.run(task)
 
 
-class DaskPool(Pool):
-    """The workers of a `distributed.Client`. Dask itself reruns the tasks of a lost worker."""
-
-    task_seconds = 0.5
-
-    def __init__(self, job: Job, client: Any) -> None:
-        from distributed import KilledWorker
-
-        super().__init__(job, 0)
-        self.worker_lost = (KilledWorker,)
-        self._client, self._calls = client, 0
-        # A task rather than scattered data, so that it outlives the workers that hold it.
-        self._job_there = client.submit(pickle.loads, pickle.dumps(job), pure=False)
-
-    def workers(self) -> int:
-        if self._calls % 50 == 0:  # A cluster grows and shrinks.
-            self._workers = max(2, sum(self._client.nthreads().values()))
-        self._calls += 1
-        return self._workers
-
-    def submit(self, task: Task) -> Outcome:
-        self._executor = self._executor or self._client.get_executor(pure=False)
-        # As bytes, or Dask would search every item for futures.
-        outcome: Outcome = self._executor.submit(_score_task, self._job_there, pickle.dumps(task))
-        return outcome
-
-    def stop(self) -> None:
-        if self._executor:
-            self._executor.shutdown(wait=False)
-        self._executor = None
-
-
-def _score_task(job: Job, task: bytes) -> Done:
-    _reuse_freed_memory()
-    return job.run(pickle.loads(task))
-
-
 @functools.cache
-def _reuse_freed_memory() -> None:
+def reuse_freed_memory() -> None:
     """Stop glibc from returning each row's arrays to the system, to fault them in again.
 
     Dask starts its workers with a trim threshold of 64 kB. These are the highest thresholds that

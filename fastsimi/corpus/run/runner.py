@@ -18,11 +18,12 @@ from ...scoring.threads import usable_threads
 from ..items import Corpus
 from ..rows import check_choices, row_columns, rules_of
 from ..workflows.each_channel import by_channel
+from .cluster import DaskPool
 from .dispatch import run_tasks
 from .job import Job, RowFormat, Task
 from .journal import Header, Journal
 from .output import claim_output
-from .pools import DaskPool, Pool, ProcessPool
+from .pools import Pool, ProcessPool
 from .summary import Summary
 
 
