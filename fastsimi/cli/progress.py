@@ -1,7 +1,6 @@
 """How far a command is: a bar on a terminal, and a line now and then in a log."""
 
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,7 +14,7 @@ LOG_SECONDS = 30.0
 @contextmanager
 def shown_progress(unit: str, *, bar: bool = True) -> Iterator[Callable[[int, int], None]]:
     """A function that takes the count done and the total. A stopped command says how far it got."""
-    started, ended = time.monotonic(), threading.Event()
+    started = logged = time.monotonic()
     counts, meter, on_terminal = (0, 0), None, sys.stderr.isatty()
 
     def state() -> str:
@@ -24,26 +23,22 @@ def shown_progress(unit: str, *, bar: bool = True) -> Iterator[Callable[[int, in
         share = f"{done} of {total} {unit}s ({100 * done // total} %)" if total else f"0 {unit}s"
         return f"{share} in {elapsed}"
 
-    def log() -> None:  # In a thread, so that a run that is stuck shows as stuck.
-        while not ended.wait(LOG_SECONDS):
-            click.echo(f"Done so far: {state()}", err=True)
-
     def show(done: int, total: int) -> None:
-        nonlocal counts, meter
+        nonlocal counts, meter, logged
         counts = done, total
-        if bar and on_terminal:
+        if not on_terminal and time.monotonic() - logged >= LOG_SECONDS:
+            logged = time.monotonic()
+            click.echo(f"Done so far: {state()}", err=True)
+        elif bar and on_terminal:
             if meter is None:
                 from tqdm import tqdm
 
-                tqdm.monitor_interval = 0  # Its thread may hold a lock when a worker is forked.
+                tqdm.monitor_interval = 0  # No thread, since workers are forked.
                 meter = stack.enter_context(tqdm(total=total, initial=done, unit=unit, leave=False))
             meter.update(done - meter.n)
 
     try:
         with ExitStack() as stack:
-            stack.callback(ended.set)
-            if not on_terminal:
-                threading.Thread(target=log, daemon=True).start()
             yield show
     except KeyboardInterrupt:
         click.echo(f"Stopped after {state()}.", err=True)

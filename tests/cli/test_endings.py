@@ -8,7 +8,8 @@ from click.testing import CliRunner
 
 from fastsimi import corpus
 from fastsimi.cli import main, progress
-from fastsimi.corpus.run import pools
+from fastsimi.corpus.run import dispatch, pools
+from fastsimi.corpus.run.job import Job
 from fastsimi.stimuli import demo_sentences
 from tests.corpora import FASTSIMI
 
@@ -36,15 +37,19 @@ def test_a_reader_that_leaves_ends_the_run_quietly():
 
 
 def test_a_log_gets_lines_though_no_row_finishes(monkeypatch):
-    lines = []
-    monkeypatch.setattr(progress, "LOG_SECONDS", 0.001)
-    monkeypatch.setattr(click, "echo", lambda line, err: lines.append(line))
-    with progress.shown_progress("row") as show:
-        show(30, 120)
-        deadline = time.monotonic() + 60
-        while sum("30 of 120 rows (25 %)" in line for line in lines) < 2:
-            assert time.monotonic() < deadline
-            time.sleep(0.001)
+    run = Job.run
+
+    def slowly(*arguments):
+        time.sleep(0.3)
+        return run(*arguments)
+
+    monkeypatch.setattr(Job, "run", slowly)
+    monkeypatch.setattr(dispatch, "CHECK_SECONDS", 0.01)
+    assert "Done so far" not in CliRunner().invoke(main, ["score", CLIP, CLIP]).stderr
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0.01)
+    result = CliRunner().invoke(main, ["score", CLIP, CLIP])
+    assert "Done so far: 0 of 1 rows (0 %) in 0:00:0" in result.stderr
+    assert "Done so far" not in result.stdout
 
 
 def test_click_leaves_wildcards_alone_on_windows(monkeypatch):

@@ -1,5 +1,6 @@
 """Feeding a pool: tasks sized by how long they take, few in flight, results in order."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
@@ -15,10 +16,16 @@ Positions = Sequence[int]
 
 
 def run_tasks(
-    pool: Pool, positions: Positions, task_of: Callable[[Positions], Task]
+    pool: Pool,
+    positions: Positions,
+    task_of: Callable[[Positions], Task],
+    idle: Callable[[], object],
 ) -> Generator[Done, None, None]:
-    """Yield the rows of these positions in a corpus, a task at a time, in order."""
-    sent, size = 0, 1
+    """Yield the rows of these positions in a corpus, a task at a time, in order.
+
+    It calls `idle` about once a second while there is nothing to yield.
+    """
+    sent, size, since = 0, 1, time.monotonic()
     pending: deque[tuple[Positions, Outcome]] = deque()
     running: set[Outcome] = set()
 
@@ -36,6 +43,9 @@ def run_tasks(
                 sent, left = sent + count, left - count
             running -= wait(running, CHECK_SECONDS, FIRST_COMPLETED).done
             pool.check()
+            if pending[0][1] in running and time.monotonic() - since >= CHECK_SECONDS:
+                since = time.monotonic()
+                idle()
             while pending and pending[0][1] not in running:
                 part, outcome = pending.popleft()
                 try:

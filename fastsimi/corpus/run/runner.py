@@ -93,16 +93,20 @@ def score_corpus(
                 journal.recorded(part) if journal is not None else [b""] * len(part),
             )
 
+        def tell() -> None:
+            if progress:
+                progress(finished, header.rows)
+
         finished = outdated = 0
-        with closing(run_tasks(_pool(job, workers, len(positions)), positions, task_of)) as tasks:
+        pool = _pool(job, workers, len(positions))
+        with closing(run_tasks(pool, positions, task_of, tell)) as tasks:
             for done in tasks:
                 if journal is not None:
                     journal.add(done.record)
                 tally.update(done.tally)
                 yield done.table
                 finished, outdated = finished + done.rows, outdated + done.outdated
-                if progress:
-                    progress(finished, header.rows)
+                tell()
         if outdated:
             raise InputError(
                 f"{outdated} rows of {output} were scored by the rules of another release, and "
