@@ -38,13 +38,13 @@ def plot_synthesis(
     from ..twin import as_model
     from ..twin.common.features import STOI_ROWS
 
-    twin = as_model(model)
+    hmm = as_model(model)
     figure = new_figure(8, 4.6 if clean is None else 6.6)
-    alignment = twin.align(degraded, fs, transcript)
+    alignment = hmm.align(degraded, fs, transcript)
     heard = f": \u201c{alignment.transcript:.70}\u201d" if alignment.transcript else ""
-    panels = {} if clean is None else {"Clean": twin._analyse("clean", clean, fs).envelopes}
-    panels[f"Synthesised{heard}"] = twin._synthesise(alignment)
-    panels["Degraded"] = twin._analyse("degraded", degraded, fs).envelopes
+    panels = {} if clean is None else {"Clean": hmm._analyse("clean", clean, fs).envelopes}
+    panels[f"Synthesised{heard}"] = hmm._synthesise(alignment)
+    panels["Degraded"] = hmm._analyse("degraded", degraded, fs).envelopes
 
     axes = figure.subplots(len(panels), sharex=True)
     for axis, (title, envelopes) in zip(axes, panels.items(), strict=True):

@@ -26,8 +26,8 @@ from .threads import map_threads, usable_threads
 
 # Seconds of work in a chunk: enough that Python's share is small, and little for Ctrl-C to wait.
 _CHUNK_WORK = 0.1
-# Seconds of audio. Their envelopes take 20 MB.
-_CHUNK_SECONDS = 1000
+# Seconds of audio. Their envelopes take up to 30 MB, which `_keep_freed_memory` still covers.
+_CHUNK_SECONDS = 1400
 _LEAST_WORK = 0.0003  # Seconds. Less is not worth a thread.
 _OVERHEAD = 0.05  # Seconds of audio that each recording costs, however short it is.
 

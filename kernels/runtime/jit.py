@@ -11,6 +11,7 @@ from .numba_internals import (
     CALLED_BY_PYTHON,
     WITHOUT_ALLOCATION,
     ignore_constants,
+    inside_kernels_use,
     use_cache,
 )
 
@@ -28,6 +29,7 @@ def kernel(function: Function) -> Function:
     """
     dispatcher = numba.njit(**_OPTIONS, **CALLED_BY_PYTHON)(function)
     use_cache(dispatcher, KernelFiles(function))
+    inside_kernels_use(dispatcher, subkernel(function))  # Else it would be optimised twice.
     return cast(Function, dispatcher)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite.binding import add_symbol, parse_assembly
-from numba.core import cgutils, codegen, compiler, config, pythonapi, serialize
+from numba.core import cgutils, codegen, compiler, config, pythonapi, registry, serialize
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.core.types import intp, unliteral
@@ -89,6 +89,19 @@ def ignore_constants(dispatcher: Any) -> None:
     """Stop Numba from compiling a function again for each constant that a caller passes."""
     resolve = dispatcher.get_call_template
     dispatcher.get_call_template = lambda given, named: resolve(tuple(map(unliteral, given)), named)
+
+
+class _Kernel(registry.CPUDispatcher):  # type: ignore[misc]
+    inner: Any
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.inner._numba_type_
+
+
+def inside_kernels_use(dispatcher: Any, inner: Any) -> None:
+    """Have other kernels call `inner` where they name `dispatcher`."""
+    dispatcher.__class__, dispatcher.inner = _Kernel, inner
 
 
 def use_cache(dispatcher: Any, files: Any) -> None:

@@ -70,7 +70,9 @@ class Ragged:
         return self.table[:, SIZE]
 
     def take(self, rows: Indices | slice) -> "Ragged":
-        return Ragged(self.table[rows], self._owner)
+        # `take` is several times as fast as indexing by an array.
+        table = self.table[rows] if isinstance(rows, slice) else self.table.take(rows, axis=0)
+        return Ragged(table, self._owner)
 
     def cut(self, starts: Indices, stops: Indices) -> "Ragged":
         """A stretch of each array. One that passes the end is a copy, with zeros there."""
