@@ -1,4 +1,4 @@
-"""CSII, NCM and NSEC on real speech and one thread, beside their plain twins."""
+"""CSII, NCM and NSEC on real speech and one thread, beside their plain references."""
 
 import functools
 
@@ -32,12 +32,12 @@ def test_utterances(timed, family, fs):
 
 
 def test_twins(timed, family):
-    twins = [fastsimi.METRICS[name].reference for name in FAMILIES[family]]
+    references = [fastsimi.METRICS[name].reference for name in FAMILIES[family]]
     pairs = list(zip(*utterances(16000), strict=True))
     timed(
         f"{family}, 20 utterances at 16 kHz",
         "fastsimi.reference",
-        lambda: [twin(x, y, 16000) for x, y in pairs for twin in twins],
+        lambda: [reference(x, y, 16000) for x, y in pairs for reference in references],
         rounds=1,
         warm_up=False,
     )

@@ -10,13 +10,6 @@ import pystoi
 import pytest
 
 import fastsimi
-from fastsimi.kernels.dsp.activity import active_starts
-from fastsimi.kernels.dsp.spectra import band_envelopes
-from fastsimi.kernels.metrics.stoi import stoi_correlation
-from fastsimi.metrics import stoi
-from fastsimi.signals import resampling
-from fastsimi.signals.frames import RATE, SQUARED_WINDOW
-from fastsimi.signals.signal import kernel_samples
 from tests.speech import needs_data, real_pairs
 
 pytestmark = needs_data
@@ -100,53 +93,31 @@ def test_score(time_list, case, options, who):
     time_list(case, who, ours if who == "fastsimi" else functools.partial(fastsimi.stoi, threads=1))
 
 
-@pytest.mark.parametrize(("who", "threads"), [("fastsimi", 2), ("one thread", 1)])
-def test_two_threads(time_list, who, threads):
-    time_list(
-        "STOI on two threads", who, functools.partial(fastsimi.stoi, threads=threads), rounds=40
-    )
-
-
-@pytest.mark.parametrize("who", ["fastsimi", "its kernels alone"])
+@pytest.mark.parametrize("who", ["fastsimi", "its share of a batch"])
 def test_single_call(timed, who):
     x, y = (next(s for s in signals if len(s) > 64000)[:64000] for signals in pairs(16000))
-    plan, count = resampling.plan_resampling(16000, RATE), 4 * RATE
-    inputs = [(kernel_samples(s), np.empty(count + plan.outputs, "f4")) for s in (x, y)]
-    outputs = [out[:count] for _, out in inputs]
-
-    def kernels():
-        for samples, out in inputs:
-            plan.kernel(samples, 0, plan.tables, out, count)
-        starts = active_starts(outputs[0], SQUARED_WINDOW, stoi.DYNAMIC_RANGE_DB)
-        bands = [band_envelopes(out, starts, stoi._FFT, stoi._BANDS, True) for out in outputs]
-        return stoi_correlation(*bands)
-
-    call = functools.partial(fastsimi.stoi, x, y, 16000)
-    found = timed(
-        "One STOI call, 4 s",
-        who,
-        call if who == "fastsimi" else kernels,
-        rounds=2000,
-        audio_seconds=4,
-    )
-    assert found == call()
+    count = 1 if who == "fastsimi" else 50
+    given = (x, y) if count == 1 else ([x] * count, [y] * count)
+    call = functools.partial(fastsimi.stoi, *given, 16000, threads=None if count == 1 else 1)
+    timed("One STOI call, 4 s", who, call, rounds=2000 // count, per=count, audio_seconds=4)
 
 
 FIRST_SCORE = """
 import numpy, fastsimi
 x = numpy.random.default_rng(0).standard_normal(64000)
-print(fastsimi.{}(x, x[::-1] + x, 16000))
+print(fastsimi.{}({}, 16000))
 """
 
 
 @pytest.mark.parametrize("cached", [False, True])
-@pytest.mark.parametrize("call", ["stoi", "score"])
+@pytest.mark.parametrize("call", ["stoi", "score", "blind"])
 def test_first_score_of_a_process(timed, tmp_path, call, cached):
+    program = FIRST_SCORE.format(call, "x" if call == "blind" else "x, x[::-1] + x")
     timed(
         f"New process to its first `{call}`, {'cached' if cached else 'compiling'}",
         "fastsimi",
         lambda: subprocess.check_output(
-            [sys.executable, "-c", FIRST_SCORE.format(call)],
+            [sys.executable, "-c", program],
             env=os.environ | {"FASTSIMI_CACHE_DIR": str(tmp_path)},
         ),
         rounds=5 if cached else 1,

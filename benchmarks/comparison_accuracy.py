@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import butter, sosfilt
 
-from tests.comparison import NAMES, STORED, golden_pairs, scores, twins
+from tests.comparison import NAMES, STORED, golden_pairs, references, scores
 from tests.speech import DATA, read, real_pairs
 
 
@@ -42,7 +42,9 @@ def main():
         "steep high-pass, float64": high_passed(rounded=False),
     }
     for title, pairs in cases.items():
-        row(f"Twin: {title}", [np.subtract(scores(*pair), twins(*pair)) for pair in pairs])
+        row(
+            f"Reference: {title}", [np.subtract(scores(*pair), references(*pair)) for pair in pairs]
+        )
 
 
 if __name__ == "__main__":
