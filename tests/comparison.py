@@ -17,7 +17,7 @@ def scores(clean, degraded, fs, names=NAMES):
     return [result[name][0] for name in names]
 
 
-def twins(clean, degraded, fs, names=NAMES):
+def references(clean, degraded, fs, names=NAMES):
     return [getattr(reference, name)(clean, degraded, fs) for name in names]
 
 

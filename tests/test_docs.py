@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -42,6 +43,19 @@ def test_python_blocks_run_in_order(page, tmp_path):
     (tmp_path / "page.py").write_text(code, "utf-8")
     run = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
+
+
+def test_a_new_metric_is_one_module(tmp_path):
+    shutil.copytree(ROOT / "fastsimi", tmp_path / "fastsimi")
+    (tmp_path / "fastsimi/metrics/snr.py").write_text(*blocks(ROOT / "docs/architecture.md", "py"))
+    program = (
+        "import numpy, fastsimi; from fastsimi.metrics.snr import snr;"
+        "x = numpy.random.default_rng(0).standard_normal(16000);"
+        "found = fastsimi.score(x, x, 16000, 'snr', options={'snr': {'ceiling_db': 60}});"
+        "print(snr(x, 11 * x, 16000), *found['snr'])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path)
+    assert [*map(float, printed.split())] == pytest.approx([-20, 60], abs=1e-4)
 
 
 @pytest.mark.parametrize("name", list(modules_with_examples()))

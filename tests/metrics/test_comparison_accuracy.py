@@ -1,4 +1,4 @@
-"""CSII, NCM and NSEC against stored scores and their plain twins."""
+"""CSII, NCM and NSEC against stored scores and their plain references."""
 
 import numpy as np
 import pytest
@@ -6,17 +6,17 @@ from scipy.signal import butter, sosfilt
 
 import fastsimi
 from fastsimi.metrics import csii
-from tests.comparison import NAMES, STORED, golden_pairs, scores, twins
+from tests.comparison import NAMES, STORED, golden_pairs, references, scores
 from tests.speech import needs_data, real_pairs, synthetic_pair
 
 
 def assert_agree(clean, degraded, fs, names=NAMES):
-    expected = twins(clean, degraded, fs, names)
+    expected = references(clean, degraded, fs, names)
     np.testing.assert_allclose(scores(clean, degraded, fs, names), expected, rtol=0, atol=2e-5)
 
 
 @needs_data
-@pytest.mark.parametrize("score", [scores, twins])
+@pytest.mark.parametrize("score", [scores, references])
 def test_scores_and_twins_match_those_stored_from_pysepm(score):
     golden = golden_pairs()
     assert len(golden) == 7
