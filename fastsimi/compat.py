@@ -2,7 +2,7 @@
 
 from .kernels.runtime.arrays import Doubles
 from .metrics.stoi import ESTOI, STOI
-from .scoring.batches import scores_of
+from .scoring.functions import scores_of
 from .signals.arguments import Audio
 
 __all__ = ["stoi"]

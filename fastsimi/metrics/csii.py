@@ -6,19 +6,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..kernels.dsp.spectra import plan_bands, plan_real_fft
 from ..kernels.metrics.csii import FEWEST_FRAMES, CsiiPlan, csii_scores, frame_levels
 from ..kernels.runtime.arrays import Doubles
 from ..kernels.runtime.ragged import Ragged
-from ..scoring.batches import scores_of
-from ..scoring.checks import LengthRule
 from ..scoring.chunk import Chunk, Failure
+from ..scoring.functions import function_of
 from ..scoring.metric import Metric, Scores, Takes
-from ..signals.arguments import Audio
 from ..signals.frames import open_hann
-from ..signals.limits import Rates
 from ..signals.signal import Signals
 from .importance import CENTRES, IMPORTANCE, WIDTHS
 
@@ -121,91 +117,18 @@ CSII_BIF = replace(
     checked_against="fastsimi.reference only, not its authors' code",
 )
 ENTRIES = (CSII_HIGH, CSII_MID, CSII_LOW, CSII_BIF)
-
-
-def csii_high(
-    clean: Audio,
-    degraded: Audio,
-    fs: Rates,
-    *,
-    lengths: ArrayLike | None = None,
-    length: LengthRule = "strict",
-    threads: int | None = None,
-) -> float | Doubles:
-    """CSII of the frames at or above the mean power (Kates and Arehart 2005), from 0 to 1.
-
-    The arguments and the result are those of `fastsimi.stoi`.
-
-    Example:
-        >>> import numpy as np, fastsimi
-        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
-        >>> fastsimi.csii_high(clean, [clean, 0 * clean], 16000).round(3)
-        array([1., 0.])
-    """
-    return scores_of(CSII_HIGH, clean, degraded, fs, lengths, length, threads)
-
-
-def csii_mid(
-    clean: Audio,
-    degraded: Audio,
-    fs: Rates,
-    *,
-    lengths: ArrayLike | None = None,
-    length: LengthRule = "strict",
-    threads: int | None = None,
-) -> float | Doubles:
-    """CSII of the frames 0 to 10 dB below the mean power (Kates and Arehart 2005), from 0 to 1.
-
-    The arguments and the result are those of `fastsimi.stoi`.
-
-    Example:
-        >>> import numpy as np, fastsimi
-        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
-        >>> fastsimi.csii_mid(clean, [clean, 0 * clean], 16000).round(3)
-        array([1., 0.])
-    """
-    return scores_of(CSII_MID, clean, degraded, fs, lengths, length, threads)
-
-
-def csii_low(
-    clean: Audio,
-    degraded: Audio,
-    fs: Rates,
-    *,
-    lengths: ArrayLike | None = None,
-    length: LengthRule = "strict",
-    threads: int | None = None,
-) -> float | Doubles:
-    """CSII of the quieter frames, pauses included (Kates and Arehart 2005), from 0 to 1.
-
-    The arguments and the result are those of `fastsimi.stoi`.
-
-    Example:
-        >>> import numpy as np, fastsimi
-        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
-        >>> fastsimi.csii_low(clean, [clean, 0 * clean], 16000).round(3)
-        array([1., 0.])
-    """
-    return scores_of(CSII_LOW, clean, degraded, fs, lengths, length, threads)
-
-
-def csii_bif(
-    clean: Audio,
-    degraded: Audio,
-    fs: Rates,
-    *,
-    lengths: ArrayLike | None = None,
-    length: LengthRule = "strict",
-    threads: int | None = None,
-) -> float | Doubles:
-    """Mid-level CSII, weighted by the clean spectrum (Ma, Hu and Loizou 2009), from 0 to 1.
-
-    The arguments and the result are those of `fastsimi.stoi`.
-
-    Example:
-        >>> import numpy as np, fastsimi
-        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
-        >>> fastsimi.csii_bif(clean, [clean, 0 * clean], 16000).round(3)
-        array([1., 0.])
-    """
-    return scores_of(CSII_BIF, clean, degraded, fs, lengths, length, threads)
+csii_high = function_of(
+    CSII_HIGH,
+    "CSII of the frames at or above the mean power (Kates and Arehart 2005), from 0 to 1.",
+)
+csii_mid = function_of(
+    CSII_MID,
+    "CSII of the frames 0 to 10 dB below the mean power (Kates and Arehart 2005), from 0 to 1.",
+)
+csii_low = function_of(
+    CSII_LOW, "CSII of the quieter frames, pauses included (Kates and Arehart 2005), from 0 to 1."
+)
+csii_bif = function_of(
+    CSII_BIF,
+    "Mid-level CSII, weighted by the clean spectrum (Ma, Hu and Loizou 2009), from 0 to 1.",
+)

@@ -3,19 +3,15 @@
 import functools
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..kernels.dsp.hilbert import plan_shifter
 from ..kernels.metrics.ncm import MOMENTS, Filterbank, hilbert_envelopes, ncm_scores
 from ..kernels.runtime.arrays import Doubles
 from ..kernels.runtime.ragged import Ragged
 from ..kernels.runtime.vector import LANES
-from ..scoring.batches import scores_of
-from ..scoring.checks import LengthRule
 from ..scoring.chunk import Chunk
+from ..scoring.functions import function_of
 from ..scoring.metric import Metric, Scores, Takes
-from ..signals.arguments import Audio
-from ..signals.limits import Rates
 from ..signals.signal import Signals
 from .importance import CENTRES, IMPORTANCE
 
@@ -101,23 +97,6 @@ NCM = Metric(
 ENTRIES = (NCM,)
 
 
-def ncm(
-    clean: Audio,
-    degraded: Audio,
-    fs: Rates,
-    *,
-    lengths: ArrayLike | None = None,
-    length: LengthRule = "strict",
-    threads: int | None = None,
-) -> float | Doubles:
-    """Normalised covariance of Hilbert envelopes (Ma, Hu and Loizou 2009), from 0 to 1.
-
-    The arguments and the result are those of `fastsimi.stoi`.
-
-    Example:
-        >>> import numpy as np, fastsimi
-        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
-        >>> fastsimi.ncm(clean, [clean, 0 * clean], 16000).round(3)
-        array([1., 0.])
-    """
-    return scores_of(NCM, clean, degraded, fs, lengths, length, threads)
+ncm = function_of(
+    NCM, "Normalised covariance of Hilbert envelopes (Ma, Hu and Loizou 2009), from 0 to 1."
+)

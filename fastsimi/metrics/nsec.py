@@ -1,17 +1,13 @@
 """NSEC, the normalised subband envelope correlation (Boldt and Ellis 2009)."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..kernels.metrics.nsec import BANDS, modulations, nsec_scores
-from ..kernels.runtime.arrays import Doubles, Floats
+from ..kernels.runtime.arrays import Floats
 from ..kernels.runtime.ragged import Ragged
-from ..scoring.batches import scores_of
-from ..scoring.checks import LengthRule
 from ..scoring.chunk import Chunk
+from ..scoring.functions import function_of
 from ..scoring.metric import Metric, Scores, Takes
-from ..signals.arguments import Audio
-from ..signals.limits import Rates
 from ..signals.signal import Signals
 
 RATE = 20_000
@@ -61,23 +57,6 @@ NSEC = Metric(
 ENTRIES = (NSEC,)
 
 
-def nsec(
-    clean: Audio,
-    degraded: Audio,
-    fs: Rates,
-    *,
-    lengths: ArrayLike | None = None,
-    length: LengthRule = "strict",
-    threads: int | None = None,
-) -> float | Doubles:
-    """Normalised correlation of gammatone envelopes (Boldt and Ellis 2009), from -1 to 1.
-
-    The arguments and the result are those of `fastsimi.stoi`.
-
-    Example:
-        >>> import numpy as np, fastsimi
-        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
-        >>> fastsimi.nsec(clean, [clean, 0 * clean], 16000).round(3)
-        array([1., 0.])
-    """
-    return scores_of(NSEC, clean, degraded, fs, lengths, length, threads)
+nsec = function_of(
+    NSEC, "Normalised correlation of gammatone envelopes (Boldt and Ellis 2009), from -1 to 1."
+)

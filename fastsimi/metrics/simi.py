@@ -12,10 +12,10 @@ from ..errors import InputError, Unscorable
 from ..kernels.metrics.simi import ROW, simi_scores
 from ..kernels.runtime.arrays import Doubles, Floats
 from ..kernels.runtime.ragged import Ragged
-from ..scoring.batches import scores_of
 from ..scoring.checks import LengthRule, check_length_rule, usable_pair
 from ..scoring.chunk import Chunk, Failure
 from ..scoring.framing import Framing
+from ..scoring.functions import scores_of
 from ..scoring.metric import Metric, Scores, Takes
 from ..signals import frames
 from ..signals.arguments import Audio, as_mono

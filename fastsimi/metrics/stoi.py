@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 from ..kernels.metrics.stoi import SEGMENT, estoi_scores, stoi_scores
 from ..kernels.runtime.arrays import Doubles
 from ..kernels.runtime.ragged import Ragged
-from ..scoring.batches import scores_of
 from ..scoring.checks import LengthRule
 from ..scoring.chunk import Failure
 from ..scoring.framing import Framing
+from ..scoring.functions import function_of, scores_of
 from ..scoring.metric import Metric, Scores, Takes
 from ..signals.arguments import Audio
 from ..signals.frames import BANDS, RATE
@@ -91,23 +91,6 @@ def stoi(
     return scores_of(STOI, clean, degraded, fs, lengths, length, threads)
 
 
-def estoi(
-    clean: Audio,
-    degraded: Audio,
-    fs: Rates,
-    *,
-    lengths: ArrayLike | None = None,
-    length: LengthRule = "strict",
-    threads: int | None = None,
-) -> float | Doubles:
-    """Extended STOI, which suits modulated noise (Jensen and Taal 2016), from -1 to 1.
-
-    The arguments and the result are those of `fastsimi.stoi`.
-
-    Example:
-        >>> import numpy as np, fastsimi
-        >>> clean = np.random.default_rng(0).standard_normal(32000) * np.hanning(32000)
-        >>> fastsimi.estoi(clean, [clean, 0 * clean], 16000).round(3)
-        array([1., 0.])
-    """
-    return scores_of(ESTOI, clean, degraded, fs, lengths, length, threads)
+estoi = function_of(
+    ESTOI, "Extended STOI, which suits modulated noise (Jensen and Taal 2016), from -1 to 1."
+)

@@ -2,26 +2,21 @@
 
 import functools
 import math
-import warnings
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError, ScoreWarning
-from ..kernels.runtime.arrays import Doubles
+from ..errors import InputError
 from ..signals.arguments import Audio, Batch, as_batch, as_channels
 from ..signals.limits import MAX_SECONDS, Rates, check_rate, check_rates
 from ..signals.shared import SharedSignals
 from ..signals.signal import Signals
-from .checks import LengthRule
 from .chunk import Chunk
-from .metric import Metric
-from .results import OK, Results
-from .scorer import MetricScorer, Needs, Scorer
+from .results import Results
+from .scorer import Needs, Scorer
 from .threads import map_threads, usable_threads
 
 # Seconds of work in a chunk: enough that Python's share is small, and little for Ctrl-C to wait.
@@ -85,29 +80,6 @@ def score_batch(
         most = usable_threads(threads)
         map_threads(score_chunk, _spans(degradeds[0], degraded_fs, needs, most), most)
     return results, all(side.single for side in (*cleans, *degradeds))
-
-
-def scores_of(
-    metric: Metric,
-    clean: Audio,
-    degraded: Audio,
-    fs: Rates,
-    lengths: ArrayLike | None = None,
-    length: LengthRule = "strict",
-    threads: int | None = None,
-    options: Mapping[str, object] | None = None,
-) -> float | Doubles:
-    """The body of a single-metric function. It warns that function's caller of any NaN."""
-    scorer = MetricScorer([metric], {metric.name: options} if options else None, length=length)
-    results, single = score_batch(scorer, clean, degraded, fs, lengths=lengths, threads=threads)
-    if results.failures:
-        statuses, reasons = results.causes()
-        failed = (statuses != OK).nonzero()[0]
-        counts = ", ".join(f"{n} {kind}" for kind, n in Counter(statuses[failed].tolist()).items())
-        message = f"{metric.name} is NaN for {len(failed)} of {results.count} pairs ({counts})"
-        warnings.warn(f"{message}; first: {reasons[failed[0]]}", ScoreWarning, stacklevel=3)
-    scores = results.values[metric.name]
-    return float(scores[0]) if single else scores
 
 
 def chunk_seconds(needs: Needs) -> float:

@@ -107,7 +107,7 @@ class Signals:
         if len(rows) == len(self):
             return self
         part = Signals(self.samples.take(rows), self.fs)
-        part._levels = self._levels and Levels(*[column.take(rows, 0) for column in self._levels])
+        part._levels = self._levels and Levels._make(c.take(rows, 0) for c in self._levels)
         part._derived = {key: known.take(rows) for key, known in self._derived.items()}
         return part
 

@@ -24,7 +24,7 @@ def test_log_and_exp_agree_with_numpy():
     np.testing.assert_allclose(exps, np.exp(x.astype(float)), rtol=4e-7)
 
 
-@numba.njit(boundscheck=True)
+@numba.njit
 def turned_and_back(runs, stride, columns, again):
     tile = load_runs(runs, 0, stride)
     store_tile(columns, 0, FULL, tile)
@@ -40,5 +40,10 @@ def test_runs_become_lanes_and_back(dtype, scale):
     assert turned_and_back(runs, 11, columns, again) == (expected[:, 0].sum(), expected[:, 1].max())
     np.testing.assert_array_equal(columns, expected.T)
     np.testing.assert_array_equal(again, expected)
+
+
+def test_bounds_checks_cover_every_lane():
+    last_eight = numba.njit(boundscheck=True)(lambda x: vector.total(load(x, 4)))
+    assert last_eight(np.ones(12, "f4")) == 8
     with pytest.raises(IndexError):
-        turned_and_back(runs.ravel()[:-4], 11, columns, again)
+        last_eight(np.ones(11, "f4"))

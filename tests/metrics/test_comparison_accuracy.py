@@ -17,7 +17,7 @@ def assert_agree(clean, degraded, fs, names=NAMES):
 
 @needs_data
 @pytest.mark.parametrize("score", [scores, references])
-def test_scores_and_twins_match_those_stored_from_pysepm(score):
+def test_scores_and_references_match_those_stored_from_pysepm(score):
     golden = golden_pairs()
     assert len(golden) == 7
     for pair, expected in golden:
@@ -26,13 +26,13 @@ def test_scores_and_twins_match_those_stored_from_pysepm(score):
 
 @needs_data
 @pytest.mark.parametrize("fs", [8000, 11025, 16000, 22050, 44100, 48000])
-def test_real_speech_matches_the_twins(fs):
+def test_real_speech_matches_the_references(fs):
     for clean, degraded in zip(*real_pairs(2, fs, seed=fs), strict=True):
         assert_agree(clean[: 3 * fs], degraded[: 3 * fs], fs)
 
 
 @pytest.mark.parametrize("fs", [8000, 12000, 15999, 16000, 20000, 32000, 96000])
-def test_any_rate_matches_the_twins(fs):
+def test_any_rate_matches_the_references(fs):
     assert_agree(*synthetic_pair(1.0, fs, seed=1), fs)
 
 
@@ -40,7 +40,7 @@ def test_any_rate_matches_the_twins(fs):
 @pytest.mark.parametrize(
     "length", [3200, 3201, 3207, 3249, 3250, 3251, 3519, 3520, 3521, 4079, 4080, 4081, 7919]
 )
-def test_any_length_matches_the_twins(length):
+def test_any_length_matches_the_references(length):
     clean, degraded = synthetic_pair(1.0, 8000, seed=length)
     assert_agree(clean[:length], degraded[:length], 8000)
 
@@ -76,7 +76,7 @@ GATE = TIME % 0.7 < 0.4
         ),
     ],
 )
-def test_hard_signals_match_the_twins(spoil):
+def test_hard_signals_match_the_references(spoil):
     assert_agree(*spoil(*synthetic_pair(len(TIME) / 16000, snr_db=10)), 16000)
 
 

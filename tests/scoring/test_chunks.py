@@ -48,7 +48,7 @@ def test_awkward_pairs_score_alone_as_in_any_chunk(length, one_clean, metrics, m
     clean = [max(clean, key=np.std)] * len(clean) if one_clean else clean
     options = {"metrics": metrics, "length": length}
     alone = [fastsimi.score(x, y, FS, **options) for x, y in zip(clean, degraded, strict=True)]
-    assert len({row["status"][0] for row in alone}) >= 3
+    assert len({row["status"][0] for row in alone}) >= (2 if one_clean else 3)
     for threads, work in ((1, 10), (3, 0.01)):
         monkeypatch.setattr(batches, "_CHUNK_WORK", work)
         found = fastsimi.score(

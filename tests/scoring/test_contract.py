@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import pickle
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -240,3 +241,9 @@ def test_each_side_may_have_its_own_rate():
         assert [found[name][0] for name in names] == [float(row[name]) for name in names]
     with pytest.raises(InputError, match=r"fs\[1\] must be"):
         fastsimi.score(X, low, (FS, 8))
+
+
+@pytest.mark.parametrize("name", ["estoi", "csii_mid", "ncm", "nsec"])
+def test_a_metrics_function_can_be_sent_to_another_process(name):
+    function = pickle.loads(pickle.dumps(getattr(fastsimi, name)))
+    assert function(X, Y, FS) == fastsimi.score(X, Y, FS, name, align=False)[name][0]
