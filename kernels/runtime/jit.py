@@ -29,7 +29,7 @@ def kernel(function: Function) -> Function:
     """
     dispatcher = numba.njit(**_OPTIONS, **CALLED_BY_PYTHON)(function)
     use_cache(dispatcher, KernelFiles(function))
-    inside_kernels_use(dispatcher, subkernel(function))  # Else it would be optimised twice.
+    inside_kernels_use(dispatcher, lambda: subkernel(function))  # Else it would be optimised twice.
     return cast(Function, dispatcher)
 
 

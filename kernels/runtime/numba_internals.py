@@ -6,6 +6,7 @@ Check this file first when a new Numba comes out. pyproject.toml names the teste
 import functools
 import os
 import pickle
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -92,16 +93,14 @@ def ignore_constants(dispatcher: Any) -> None:
 
 
 class _Kernel(registry.CPUDispatcher):  # type: ignore[misc]
-    inner: Any
-
     @property
     def _numba_type_(self) -> Any:
-        return self.inner._numba_type_
+        return self.inner()._numba_type_
 
 
-def inside_kernels_use(dispatcher: Any, inner: Any) -> None:
-    """Have other kernels call `inner` where they name `dispatcher`."""
-    dispatcher.__class__, dispatcher.inner = _Kernel, inner
+def inside_kernels_use(dispatcher: Any, inner: Callable[[], Any]) -> None:
+    """Have other kernels call the result of `inner` where they name `dispatcher`."""
+    dispatcher.__class__, dispatcher.inner = _Kernel, functools.cache(inner)
 
 
 def use_cache(dispatcher: Any, files: Any) -> None:
@@ -128,7 +127,20 @@ class _Cache:
     def save_overload(self, signature: object, result: Any) -> None:
         if not result.library.has_dynamic_globals:
             variant = str(signature), result.target_context.codegen().magic_tuple()
-            self._files.write(variant, serialize.dumps(result._reduce()))
+            self._files.write(variant, serialize.dumps(_essentials(result)))
+
+
+def _essentials(result: Any) -> tuple[Any, ...]:
+    """What Numba would store, less two parts that are slow to load and that no kernel needs.
+
+    One is the code for linking into a caller: the names of the entry points stand in for it. The
+    other is the environments with no constants, for each of which a module would be imported.
+    """
+    entries = result.fndesc.llvm_func_name, result.fndesc.llvm_cpython_wrapper_name
+    stubs = [f'define void @"{name}"() {{ ret void }}' for name in entries]
+    result.library._shared_module = parse_assembly("\n".join(stubs))
+    *fields, environments = result._reduce()
+    return *fields, tuple(environment for environment in environments if environment.consts)
 
 
 def cpu_features() -> list[str]:
