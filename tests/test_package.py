@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from fastsimi.stimuli import demo_sentences
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -44,3 +46,14 @@ def test_scoring_loads_no_slow_library():
         "import numpy, fastsimi; x = numpy.sin(numpy.arange(9000) ** 2); fastsimi.score(x, x, 8000)"
     )
     assert not imported_by(code) & {"scipy.signal", "scipy.stats", "pandas", "matplotlib"}
+
+
+def test_a_command_on_flac_files_loads_no_slow_library():
+    folder = str(demo_sentences()[0].path.parent)
+    code = (
+        "import contextlib; from fastsimi.cli import main\n"
+        f"with contextlib.suppress(SystemExit): main(['score', {folder!r}, {folder!r}])"
+    )
+    loaded = imported_by(code)
+    assert "soundfile" in loaded
+    assert not loaded & {"scipy.special", "av", "fsspec", "pyarrow", "distributed"}

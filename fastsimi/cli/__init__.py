@@ -27,6 +27,7 @@ def main() -> None:
     """Predict how intelligible speech is."""
     # Commands bring their own workers. NumPy's BLAS would start a thread a core in each of them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(*gc.get_threshold()[:2], 100)  # Else full collections slow the imports.
     atexit.register(gc.freeze)  # Else Python spends 0.1 s at its exit collecting Numba's objects.
 
 

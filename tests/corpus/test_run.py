@@ -23,7 +23,7 @@ from fastsimi.corpus import (
 from fastsimi.corpus.budget import MemoryBudget
 from fastsimi.corpus.run import job
 from fastsimi.corpus.run.journal import Entry
-from fastsimi.corpus.run.summary import Tally
+from fastsimi.corpus.run.summary import Tally, _student_975
 from fastsimi.io.tables.reading import Table
 from tests.corpora import (
     FS,
@@ -114,6 +114,11 @@ def test_every_input_has_a_row_and_only_scores_enter_the_mean(here):
     assert mean.failures == {"unreadable": 1, "bad_rate": 1, "too_short": 1, "silent_clean": 1}
     assert dict(outcomes(corpus, channel=1))["stereo"] == pytest.approx(1)
     assert stoi("a") < dict(outcomes(corpus, channel="mean"))["stereo"] < 1
+
+
+def test_students_t_agrees_with_scipy():
+    for freedom in (*range(1, 40), 100, 10**6):
+        assert _student_975(freedom) == pytest.approx(scipy.stats.t.ppf(0.975, freedom), abs=1e-4)
 
 
 def test_an_interval_stays_within_the_range_of_its_metric():

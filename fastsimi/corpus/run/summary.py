@@ -149,6 +149,8 @@ def _no_scores() -> "array[float]":
 
 
 def _student_975(freedom: int) -> float:
-    from scipy.special import stdtrit  # Workers never need it.
-
-    return float(stdtrit(freedom, 0.975))
+    """Student's t at 97.5 %, to four decimals. Importing SciPy's adds a sixth to a small run."""
+    if freedom <= 6:
+        return (12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912)[freedom - 1]
+    terms = (1.959964, 2.372271, 2.822499, 2.555850, 1.589534)  # Fisher's series in 1 / freedom.
+    return float(sum(term / freedom**power for power, term in enumerate(terms)))
