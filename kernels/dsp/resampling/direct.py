@@ -63,7 +63,7 @@ def add_up(rows: Floats, sums: Sums, count: int, out: Floats, upcoming: Memory) 
     """
     bounds, sources, weights = sums.bounds, sums.sources, sums.weights
     bundles = bounds.size - 1
-    ahead = spread(upcoming, (count + bundles) * sources.size // max(2 * bundles, 1))
+    ahead = spread(upcoming, -(-count // max(2 * bundles, 1)) * sources.size)
     source, target = 0, sums.target
     while count > 0:
         for i in range(min(bundles, count)):
