@@ -9,6 +9,7 @@ import click
 
 from .. import __version__
 from ..errors import InputError
+from ..io.urls import redacted
 from .bench import bench
 from .blind import blind
 from .demo import demo
@@ -39,7 +40,7 @@ class _Commands(click.Group):
             command = self.commands.get(ctx.invoked_subcommand or "", self)
             raise _UserMistake(with_flags(str(error), command)) from error
         except click.UsageError as error:
-            message = error.format_message()
+            message = redacted(error.format_message())
             if "extra argument" in message:  # As when the shell has expanded a wildcard.
                 message = f"{shorten(message, 100)}: name a folder, or put a wildcard in quotes"
             raise _UserMistake(message) from error

@@ -7,14 +7,16 @@ import click
 
 from ..errors import InputError
 from .corpus_options import corpus_options, set_option
-from .options import INPUT_FILE
+from .options import INPUT_FILE, INPUT_FILE_OR_URL
 from .scoring import run_corpus
 
 
 @click.command()
 @click.argument("audio", nargs=-1, required=True)
 @click.option("--model", type=INPUT_FILE, help="From `fastsimi train`. Default: the built-in one.")
-@click.option("--text", type=INPUT_FILE, help="Transcripts, a key and its words on each line.")
+@click.option(
+    "--text", type=INPUT_FILE_OR_URL, help="Transcripts, a key and its words on each line."
+)
 @click.option("--text-column", metavar="NAME", help="A manifest's column of transcripts.")
 @click.option(
     "-m",

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ..io.tables.columns import split_names
-from .options import INPUT_FILE, overwrite_option
+from .options import INPUT_FILE, INPUT_FILE_OR_URL, overwrite_option
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -96,7 +96,9 @@ alignment_options = _together(
 
 #: Named as the keywords of `find_pairs` and `find_recordings`.
 source_options = _together(
-    click.option("--segments", type=INPUT_FILE, help="Kaldi segments, if not beside the list."),
+    click.option(
+        "--segments", type=INPUT_FILE_OR_URL, help="Kaldi segments, if not beside the list."
+    ),
     click.option("--key-column", metavar="NAME", help="A manifest's column of keys."),
     click.option(
         "--degraded-column",
@@ -117,6 +119,7 @@ source_options = _together(
         help="The folder in which a list's relative paths start.",
     ),
     click.option("--allow-commands", is_flag=True, help="Run the shell commands in Kaldi lists."),
+    click.option("--allow-urls", is_flag=True, help="Fetch the URLs in a list from elsewhere."),
 )
 
 #: With `source_options`, all that `find_pairs` takes.

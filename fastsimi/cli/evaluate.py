@@ -5,12 +5,18 @@ from typing import Any
 
 import click
 
-from .options import INPUT_FILE, OUTPUT_FILE, check_outputs, overwrite_option, seed_option
+from .options import (
+    INPUT_FILE_OR_URL,
+    OUTPUT_FILE,
+    check_outputs,
+    overwrite_option,
+    seed_option,
+)
 
 
 @click.command()
-@click.argument("scores", type=INPUT_FILE)
-@click.argument("listeners", type=INPUT_FILE)
+@click.argument("scores", type=INPUT_FILE_OR_URL)
+@click.argument("listeners", type=INPUT_FILE_OR_URL)
 @click.option(
     "-m", "--metrics", default="", metavar="COLUMNS", help="Columns to judge.  [default: all]"
 )

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from .corpus_options import Decorator, channel_option, source_options
-from .options import INPUT_FILE, NumberList, overwrite_option, seed_option
+from .options import INPUT_FILE, NumberList, PathOrUrl, overwrite_option, seed_option
 from .scoring import FAILED_ROWS, show_notes
 from .terminal import progress_bar
 
@@ -25,7 +25,7 @@ def _numbers(flag: str, name: str, help: str) -> Decorator:
     "-o",
     "--output",
     required=True,
-    type=click.Path(file_okay=False, path_type=Path),
+    type=PathOrUrl(file_okay=False, path_type=Path),
     help="A new folder for the audio and manifest.csv.",
 )
 @click.option(

@@ -2,16 +2,35 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ..errors import InputError
 from ..io.atomic import check_writable
+from ..io.paths import AnyPath, Url, as_path
 
 _MOST_NUMBERS = 1000
 
-INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+class PathOrUrl(click.Path):
+    """A `Path`, or a `Url` whose store is asked only when it is used."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        path = as_path(value)
+        return path if isinstance(path, Url) else super().convert(path, param, ctx)
+
+
+class _LocalFile(PathOrUrl):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(path := super().convert(value, param, ctx), Url):
+            self.fail(f"{path} is a URL: download it, and name the file", param, ctx)
+        return path
+
+
+INPUT_FILE = _LocalFile(exists=True, dir_okay=False, path_type=Path)
+INPUT_FILE_OR_URL = PathOrUrl(exists=True, dir_okay=False, path_type=Path)
+OUTPUT_FILE = PathOrUrl(dir_okay=False, path_type=Path)
 
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace existing output.")
 seed_option = click.option(
@@ -19,7 +38,7 @@ seed_option = click.option(
 )
 
 
-def check_outputs(*paths: Path | None, overwrite: bool) -> None:
+def check_outputs(*paths: AnyPath | None, overwrite: bool) -> None:
     """Refuse, before any work, files that cannot be written or would be replaced unasked."""
     seen = set()
     for path in filter(None, paths):

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from .options import INPUT_FILE, OUTPUT_FILE, check_outputs, overwrite_option
+from .options import INPUT_FILE, INPUT_FILE_OR_URL, OUTPUT_FILE, check_outputs, overwrite_option
 
 
 @click.command()
-@click.argument("scores", type=INPUT_FILE)
+@click.argument("scores", type=INPUT_FILE_OR_URL)
 @click.option("--mapping", type=INPUT_FILE, required=True, help="From evaluate --save-mapping.")
 @click.option(
     "--by",

@@ -8,7 +8,7 @@ import click
 from ..errors import InputError
 from .corpus_options import channel_option, source_options
 from .options import (
-    INPUT_FILE,
+    INPUT_FILE_OR_URL,
     OUTPUT_FILE,
     NumberList,
     check_outputs,
@@ -45,7 +45,9 @@ if TYPE_CHECKING:
     "With this, no noise is mixed unless --noise names it.",
 )
 @click.option("--dev", metavar="CORPUS", help="Report word accuracy on this transcribed speech.")
-@click.option("--text", type=INPUT_FILE, help="Transcripts, if not in `text` beside the wav.scp.")
+@click.option(
+    "--text", type=INPUT_FILE_OR_URL, help="Transcripts, if not in `text` beside the wav.scp."
+)
 @click.option("--text-column", metavar="NAME", help="A manifest's column of transcripts.")
 @click.option("--no-text", is_flag=True, help="Ignore transcripts, and train acoustic units.")
 @click.option(

@@ -5,15 +5,16 @@ import json
 import zlib
 from array import array
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice, repeat, starmap
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
+from ..io.paths import as_path
+from ..io.urls import has_credentials, redacted
 from .keys import distinct_keys
 
 _BLOCK = 128  # Items. So few that they are gone before the garbage collector looks at them.
@@ -46,9 +47,14 @@ class Recording(NamedTuple):
     """Whether the file may hold just this stretch already. Its length will tell."""
     more: tuple[str, ...] = ()
     """The files of its further channels."""
+    allow_urls: bool = False
+    """Whether its cell of a Parquet file may name a URL of any store."""
+    stamp: tuple[int, int] | None = None
+    """Its object's size and version, if a listing gave them."""
 
 
 _NO_RECORDING = (None,) * len(Recording._fields)
+_MORE, _STAMP = map(Recording._fields.index, ("more", "stamp"))
 
 
 class Item(NamedTuple):
@@ -69,8 +75,10 @@ class Item(NamedTuple):
 
 def bad_line(path: str, line: int, problem: str, key: str = "") -> Item:
     """The item of a line that makes no sense, which costs its own row and not the whole list."""
-    place = f"{Path(path).name}:{line}"
-    return Item(key or place, None, problem=("bad_line", f"{path}, line {line}: {problem}"))
+    place = f"{as_path(path).name}:{line}"
+    return Item(
+        key or place, None, problem=("bad_line", redacted(f"{path}, line {line}: {problem}"))
+    )
 
 
 @dataclass(frozen=True)
@@ -139,13 +147,18 @@ class Corpus:
         types: list[set[type]] = [set() for _ in kept]
         blocks = _blocks_of_files(items) if isinstance(items, Files) else _blocks_of(iter(items))
         for keys, degraded, clean, rest, cleans in blocks:
-            key_hashes.fromlist([*map(hash, keys)])
             clean_hashes.fromlist([*map(hash, cleans)])
             for column, seen in enumerate(types):
                 seen.update(_cell_type(cells[column]) for cells in rest[1])
             rest = _without_unused([c if any(c) else c[:1] for c in rest], _FIRST_FIELDS)
-            text = _encode([keys, _shortened(degraded), _shortened(clean), *rest]).encode()
-            digest.update(text)
+            text = lasting = _encode_block(keys, degraded, clean, rest)
+            if b"://" in text:
+                paths = {*degraded[0], *clean[0]}
+                keys, rest[1] = _shown(keys, paths), _shown(rest[1], paths)
+                text = _encode_block(keys, degraded, clean, rest)
+                lasting = _encode_block(keys, _lasting(degraded), _lasting(clean), rest)
+            key_hashes.fromlist([*map(hash, keys)])
+            digest.update(lasting)
             packed.append(zlib.compress(text, 1))
         self._blocks, self._count = packed, len(key_hashes)
         self._shared = _repeated(clean_hashes)
@@ -218,6 +231,31 @@ class Excerpt:
             yield from (items[position % _BLOCK] for position in positions)
 
 
+def _encode_block(
+    keys: Sequence[str],
+    degraded: list[Sequence[Any]],
+    clean: list[Sequence[Any]],
+    rest: list[Sequence[Any]],
+) -> bytes:
+    return _encode([keys, _shortened(degraded), _shortened(clean), *rest]).encode()
+
+
+def _shown(cell: Any, paths: Container[str] | None = None) -> Any:
+    """Cells without the credentials in these paths, or in any URL that plainly has some."""
+    if isinstance(cell, list | tuple):
+        return [_shown(one, paths) for one in cell]
+    if isinstance(cell, dict):
+        return {name: _shown(one, paths) for name, one in cell.items()}
+    if isinstance(cell, str) and (paths is None or cell in paths or has_credentials(cell)):
+        return redacted(cell)
+    return cell
+
+
+def _lasting(columns: list[Sequence[Any]]) -> list[Sequence[Any]]:
+    """Recordings without what may change before a run is resumed: credentials and stamps."""
+    return _without_unused(_shown(columns[:_STAMP]), _FIRST_RECORDING_FIELDS)
+
+
 def _unpack(block: bytes) -> list[Item]:
     keys, degraded, clean, *rest = json.loads(zlib.decompress(block))
     sides = _from_columns(degraded, len(keys)), _from_columns(clean, len(keys))
@@ -265,8 +303,10 @@ def _shortened(columns: list[Sequence[Any]]) -> list[Sequence[Any]]:
 
 
 def _from_columns(columns: list[list[Any]], count: int) -> list[Recording | None]:
-    if len(columns) == len(Recording._fields):
-        columns[-1] = [tuple(more or ()) for more in columns[-1]]  # JSON has made lists of them.
+    if len(columns) > _MORE:  # JSON has made lists of the tuples.
+        columns[_MORE] = [tuple(more or ()) for more in columns[_MORE]]
+    if len(columns) > _STAMP:
+        columns[_STAMP] = [stamp and tuple(stamp) for stamp in columns[_STAMP]]
     return [None if row[0] is None else Recording(*row) for row in _rows(columns, count)]
 
 

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import PurePath
 from typing import TYPE_CHECKING
+
+from ..io.paths import as_path
 
 if TYPE_CHECKING:
     from .items import Item
@@ -37,5 +38,5 @@ def distinct_keys(items: Iterable["Item"], repeated: set[str]) -> dict[int, str]
 def _marks(item: "Item") -> tuple[str, str, str]:
     if not (audio := item.degraded) or audio.kind == "command":
         return "", "", ""
-    path, channel = PurePath(audio.path), audio.channel or ""
+    path, channel = as_path(audio.path), audio.channel or ""
     return ("", path.name, channel) if audio.member else (path.suffix, "", channel)

@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,15 +13,19 @@ from numpy.typing import NDArray
 from ..errors import InputError, Unscorable
 from ..io.archives import packed_members
 from ..io.audio.channels import audible_channels, resolve, take_channel
-from ..io.audio.clips import Clip, open_audio
+from ..io.audio.clips import Clip, FilePath, open_audio
 from ..io.audio.decoder import Channel
+from ..io.objects import StoredObject
+from ..io.stores import Stamp, StoreError
 from ..io.tables.parquet import parquet_cells
+from ..io.urls import is_remote
 from ..signals.frames import RATE
 from ..signals.limits import MAX_RATE, MAX_SECONDS, MIN_RATE
 from ..signals.signal import Signal
 from ..signals.streamed import StreamedSignal
 from .cutting import Audio, Samples, cut
 from .items import Item, Recording
+from .links import follow
 
 # Samples. Longer recordings are decoded in blocks, and never held at their own rate.
 LONG = 1 << 23
@@ -114,6 +119,16 @@ class Found(NamedTuple):
     stamp: tuple[int, ...] | None
     #: The files of its further channels.
     more: tuple[str, ...] = ()
+    #: If any of these files is in a store: each one's object, or None for a local one.
+    objects: tuple[StoredObject | None, ...] = ()
+
+    def source(self) -> FilePath | tuple[FilePath, ...]:
+        """As a `Clip` takes it."""
+        if not (self.more or self.objects):
+            return self.path
+        files = zip_longest(self.objects, (self.path, *self.more))
+        sources = tuple(stored or path for stored, path in files)
+        return sources if self.more else sources[0]
 
 
 def find_file(recording: Recording, cwd: str) -> Found:
@@ -123,8 +138,15 @@ def find_file(recording: Recording, cwd: str) -> Found:
         return Found(path, None)
     if recording.more:
         each = [find_file(Recording(one, recording.folder), cwd) for one in (path, *recording.more)]
-        paths, stamps, _ = zip(*each, strict=True)
-        return Found(paths[0], sum(stamps, ()) if all(stamps) else None, paths[1:])
+        paths, stamps, _, own = zip(*each, strict=True)
+        objects = tuple(one[0] if one else None for one in own) if any(own) else ()
+        return Found(paths[0], sum(stamps, ()) if all(stamps) else None, paths[1:], objects)
+    if is_remote(path):
+        stored = StoredObject(path, recording.stamp and Stamp(*recording.stamp))
+        try:
+            return Found(path, tuple(stored.stamp()), (), (stored,))
+        except StoreError:  # Reading it will say why.
+            return Found(path, None, (), (stored,))
     folders = (recording.folder or cwd, cwd)
     for spelling in (path, path.replace("\\", "/")):
         for folder in folders:
@@ -166,8 +188,7 @@ class Reader:
 
     def _whole(self, recording: Recording, found: Found) -> Clip:
         if recording.kind == "file":
-            source = (found.path, *found.more) if found.more else found.path
-            return Clip(source, 0.0, None, recording.offset, recording.size)
+            return Clip(found.source(), 0.0, None, recording.offset, recording.size)
         if recording.kind == "command":
             return Clip(self._output_of(recording.path))
         return Clip(self._unpack(recording, found))
@@ -204,7 +225,8 @@ class Reader:
         self._cursors = dict([*self._cursors.items(), (name, cursor)][-_CURSORS:])
         source = audio_source(cell)
         if isinstance(source, str):
-            return find_file(Recording(source, recording.folder), self._cwd).path
+            path = follow(source, found.path, recording.folder, allow_urls=recording.allow_urls)
+            return find_file(Recording(path, recording.folder), self._cwd).path
         return source
 
 

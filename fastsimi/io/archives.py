@@ -13,7 +13,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from .files import open_bytes, open_unpacked
+from .files import compression_of, open_bytes, open_unpacked
+from .urls import without_query
 
 ARCHIVE_NAME = re.compile(r"\.(zip|tar|t[gx]z|tbz2?|tar\.(gz|bz2|xz|zstd?))$", re.IGNORECASE)
 MAX_UNPACKED = 4 << 30  # Bytes of a member that has to be unpacked, which happens in memory.
@@ -58,7 +59,7 @@ def packed_members(path: str) -> Generator[bytes, tuple[int, int], None]:
 
 
 def _is_zip(path: str) -> bool:
-    return path.lower().endswith(".zip")
+    return without_query(path).lower().endswith(".zip")
 
 
 def _of_zip(archive: zipfile.ZipFile) -> Iterator[Member]:
@@ -116,7 +117,7 @@ def _read_tar(tar: Any, offset: int, size: int, most: int) -> bytes:
 def _open(path: str) -> Iterator[Any]:
     kind = "zip" if _is_zip(path) else "tar"
     # tarfile tells the other compressions by their content.
-    with (open_unpacked if path.lower().endswith((".zst", ".zstd")) else open_bytes)(path) as file:
+    with (open_unpacked if compression_of(path) == "zstd" else open_bytes)(path) as file:
         try:
             with zipfile.ZipFile(file) if kind == "zip" else tarfile.open(fileobj=file) as archive:
                 yield archive

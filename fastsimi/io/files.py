@@ -5,26 +5,43 @@ import gzip
 import io
 import lzma
 import os
+import shutil
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from ..errors import InputError
+from .paths import AnyPath, as_path
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
 
 
-def open_bytes(path: str | os.PathLike[str]) -> IO[bytes]:
+def open_bytes(path: str | os.PathLike[str]) -> AbstractContextManager[IO[bytes]]:
     """The one place where a list, a table or an archive is opened."""
-    return Path(path).open("rb")
+    return as_path(path).open("rb")
+
+
+@contextmanager
+def local_copy(path: AnyPath) -> Iterator[IO[bytes]]:
+    """A file with a descriptor: the file itself, or a download of an object."""
+    if isinstance(path, Path):
+        with path.open("rb") as file:
+            yield file
+        return
+    with tempfile.TemporaryFile() as copy:
+        with path.open("rb") as stored:
+            shutil.copyfileobj(stored, copy)
+        copy.flush()
+        yield copy
 
 
 def compression_of(path: str | os.PathLike[str]) -> str | None:
     """The compression that a file's name stands for."""
-    return COMPRESSIONS.get(Path(path).suffix.lower())
+    return COMPRESSIONS.get(as_path(path).suffix.lower())
 
 
 @contextmanager

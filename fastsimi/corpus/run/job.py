@@ -17,10 +17,11 @@ from ...io.audio.clips import Clip
 from ...io.audio.decoder import Channel
 from ...io.tables.writing import Piece, format_rows
 from ...scoring.scorer import Scorer
+from ..ahead import Finder
 from ..budget import MemoryBudget
 from ..cutting import Samples
 from ..items import Excerpt, Item
-from ..reading import Reader, find_file
+from ..reading import Reader
 from ..rows import Request, RowScorer, Scored, rules_of
 from .journal import OUTDATED, Entry, Header, decode_entry, encode_entries
 from .summary import Tally
@@ -101,11 +102,13 @@ class Job:
         entries: list[Entry | None] = []
         asked: list[tuple[int, int, Item]] = []  # The entry's index, its stamp and its item.
 
+        find = Finder(self.cwd)
+
         def requests() -> Iterator[Request]:
-            for item, shares_clean, old in zip(
-                task.items, task.items.sharing, recorded, strict=True
+            rows = find(zip(task.items, map(bool, recorded), strict=True))
+            for (item, sides), shares_clean, old in zip(
+                rows, task.items.sharing, recorded, strict=True
             ):
-                sides = [(s, find_file(s, self.cwd)) for s in (item.degraded, item.clean) if s]
                 stamp = zlib.crc32(repr([found.stamp for _, found in sides]).encode())
                 entries.append(old)
                 # A recorded row stands unless its failure may pass, or its files have changed.
@@ -137,7 +140,8 @@ class Job:
                 new.append(entry)
         table, tally = self.format([entry for entry in entries if entry])
         tally.unchecked = unchecked
-        seconds = time.perf_counter() - started
+        # Tasks are sized by this. Were waiting counted, they would stay too small to read ahead.
+        seconds = time.perf_counter() - started - find.waited
         return Done(len(entries), seconds, encode_entries(new), table, tally, outdated)
 
     @cached_property

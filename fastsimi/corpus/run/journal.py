@@ -8,6 +8,7 @@ A run that is resumed under other rules gets a second header, and all its rows a
 """
 
 import hashlib
+import io
 import json
 import os
 import sys
@@ -17,9 +18,10 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 from ...errors import InputError
+from ...io.paths import AnyPath
 from ...metrics.registry import METRICS
 
 SUFFIX = ".run"
@@ -97,7 +99,7 @@ class Header(NamedTuple):
 class Journal:
     """An open record. `header` is None while it is empty."""
 
-    def __init__(self, output: Path, file: BinaryIO) -> None:
+    def __init__(self, output: AnyPath, file: IO[bytes]) -> None:
         self.output, self._file = output, file
         self.header: Header | None = None
         self.digest: str | None = None
@@ -131,10 +133,14 @@ class Journal:
 
     def _parse_header(self, text: bytes) -> Header:
         if not text.startswith(_HEADER_START):
-            raise InputError(f"{self._file.name} is not the record of a run, or is damaged")
+            raise InputError(
+                f"{journal_path(self.output)} is not the record of a run, or is damaged"
+            )
         fields = json.loads(text)
         if (version := fields.pop("fastsimi_run")) > _VERSION:
-            raise InputError(f"{self._file.name} is from a newer fastsimi: upgrade to read it")
+            raise InputError(
+                f"{journal_path(self.output)} is from a newer fastsimi: upgrade to read it"
+            )
         return Header(**(_from_version_1(fields) if version == 1 else fields))
 
     def _adopt(self, header: Header) -> None:
@@ -209,7 +215,7 @@ class Journal:
 
     def _output_digest(self) -> str:
         with self.output.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
 
 
 def encode_entries(entries: Iterable[Entry]) -> bytes:
@@ -240,7 +246,7 @@ def _line(text: bytes) -> bytes:
     return b"%08x %s\n" % (zlib.crc32(text), text)
 
 
-def journal_path(output: Path) -> Path:
+def journal_path(output: AnyPath) -> AnyPath:
     """Where the record of this output is."""
     return output.with_name(output.name + SUFFIX)
 
@@ -248,7 +254,7 @@ def journal_path(output: Path) -> Path:
 @contextmanager
 def lock_journal(output: Path) -> Iterator[Journal]:
     """Open an output's record for writing, as the only run to do so."""
-    with journal_path(output).open("a+b") as file:
+    with Path(journal_path(output)).open("a+b") as file:
         for _ in range(20):  # The workers of a run that was just killed take a moment to go.
             if _try_lock(file):
                 yield Journal(output, file)

@@ -4,10 +4,13 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from pathlib import Path
 
 from ...errors import InputError
+from ...io.files import local_copy
+from ...io.paths import AnyPath, as_path
 from ...io.tables.writing import Piece, output_format, save_pieces
+from ...io.urls import is_remote
+from ..sources.locating import locate, matches
 from .job import RowFormat
 from .journal import SUFFIX, Header, Journal, decode_entry, journal_path
 from .output import claim_output
@@ -27,12 +30,12 @@ def merge_parts(
 
     Raises `InputError` if a part is missing, unfinished, repeated, edited, or from another run.
     """
-    named = [os.fspath(part) for part in parts]
+    named = [name for part in parts for name in _expanded(os.fspath(part))]
     # A wildcard may bring a part's record along with it, or alone if the part is unfinished.
     owners = [name.removesuffix(SUFFIX) for name in named if name.endswith(SUFFIX)]
     named = [name for name in named if not name.endswith(SUFFIX)]
-    paths = [Path(name) for name in named + [name for name in owners if name not in named]]
-    if Path(output).resolve() in [path.resolve() for path in paths]:
+    paths = [as_path(name) for name in named + [name for name in owners if name not in named]]
+    if as_path(output).resolve() in [path.resolve() for path in paths]:
         raise InputError(f"{output} is one of the parts: choose another name")
     header = _whole_run(paths)
     format = RowFormat(header, output_format(output), by)
@@ -45,7 +48,7 @@ def merge_parts(
             tally.update(counted)
             yield piece
 
-    with claim_output(Path(output), header, resume=False, overwrite=overwrite) as merged:
+    with claim_output(as_path(output), header, resume=False, overwrite=overwrite) as merged:
         for path in paths:
             with _finished(path) as (part, _):
                 positions = part.positions()
@@ -59,10 +62,21 @@ def merge_parts(
     return tally.summary()
 
 
-def _whole_run(paths: list[Path]) -> Header:
+def _expanded(part: str) -> list[str]:
+    """No shell expands the wildcards in a URL."""
+    if not is_remote(part) or as_path(part).exists():
+        return [part]
+    names = []
+    for path in locate(part):
+        root, found = ("", []) if as_path(path).exists() else matches(path)
+        names += [f"{root}/{name}" for name in found] or [path]
+    return names
+
+
+def _whole_run(paths: list[AnyPath]) -> Header:
     """The header of the run that these parts make up."""
     first: Header | None = None
-    shards: dict[int, Path] = {}
+    shards: dict[int, AnyPath] = {}
     for path in paths:
         with _finished(path) as (_, header):
             first = first or header
@@ -86,14 +100,14 @@ def _whole_run(paths: list[Path]) -> Header:
 
 
 @contextmanager
-def _finished(path: Path) -> Iterator[tuple[Journal, Header]]:
+def _finished(path: AnyPath) -> Iterator[tuple[Journal, Header]]:
     record = journal_path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder: name the parts in it, as in {path / '*'}")
     if not record.exists():
         lack = f"has no {record.name} beside it" if path.exists() else "is missing"
         raise InputError(f"{path} {lack}")
-    with record.open("rb") as file:
+    with local_copy(record) as file:
         journal = Journal(path, file)
         journal.load()
         header = journal.header

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...io.atomic import check_writable
+from ...io.paths import AnyPath, Url
 from ...io.tables.writing import output_format
 from .journal import Header, Journal, journal_path, lock_journal
+from .stored_journal import stored_journal
 
 
 @contextmanager
 def claim_output(
-    output: Path, header: Header, *, resume: bool, overwrite: bool
+    output: AnyPath, header: Header, *, resume: bool, overwrite: bool
 ) -> Iterator[Journal]:
     """The locked record of a run, with the rows that it may keep. Nothing is lost unasked."""
     check_writable(output)
@@ -25,7 +27,7 @@ def claim_output(
     if output.exists() and not journal_path(output).exists() and not overwrite:
         raise taken
     header = Header(*json.loads(json.dumps(header)))  # As it reads back: tuples become lists.
-    with lock_journal(output) as journal:
+    with stored_journal(output) if isinstance(output, Url) else lock_journal(output) as journal:
         if overwrite:
             # Else a killed run would leave it looking current. A link stays, and leads to the new.
             output.resolve().unlink(missing_ok=True)
@@ -41,8 +43,9 @@ def claim_output(
             raise taken
         else:
             journal.start(header)
-        for draft in output.parent.glob(f".{glob.escape(output.name)}.????????.tmp"):
-            draft.unlink()  # Of a run that was killed while writing.
+        if isinstance(output, Path):
+            for draft in output.parent.glob(f".{glob.escape(output.name)}.????????.tmp"):
+                draft.unlink()  # Of a run that was killed while writing.
         yield journal
 
 

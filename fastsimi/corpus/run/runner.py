@@ -11,6 +11,7 @@ from ... import __version__
 from ...errors import InputError
 from ...io.atomic import check_writable
 from ...io.audio.decoder import Channel
+from ...io.paths import as_path
 from ...io.tables.writing import Piece, output_format, save_pieces, write_pieces
 from ...scorers.pairs import PairScorer
 from ...scoring.scorer import Scorer
@@ -55,7 +56,7 @@ def score_corpus(
 ) -> Summary:
     """Score every item of a corpus, or of one shard of it, and return the summary.
 
-    `scorer` is by default `PairScorer()`. The rows go, in input order, to `output`: a path
+    `scorer` is by default `PairScorer()`. The rows go, in input order, to `output`: a path or URL
     (.csv, .tsv, .jsonl, .parquet), an open binary file (as CSV), or a function that takes each
     as a dict. Only a path can be resumed. `progress` hears the rows done and the rows in all.
     `channel` is a number from 0, "auto", "mean", or "all" for a row for each.
@@ -76,9 +77,9 @@ def score_corpus(
     header = _header(corpus, scorer, channel, shard, len(positions))
     table = "csv" if hasattr(output, "write") else None
     if isinstance(output, str | os.PathLike):
-        if Path(output).resolve() in [Path(source).resolve() for source in corpus.sources]:
+        if as_path(output).resolve() in [as_path(source).resolve() for source in corpus.sources]:
             raise InputError(f"{output} is an input: choose another name for the output")
-        check_writable(Path(output))
+        check_writable(as_path(output))
         table = output_format(output)
     elif resume:
         raise InputError("`resume=True` needs an output file")
@@ -110,7 +111,7 @@ def score_corpus(
             )
 
     if isinstance(output, str | os.PathLike):
-        with claim_output(Path(output), header, resume=resume, overwrite=overwrite) as journal:
+        with claim_output(as_path(output), header, resume=resume, overwrite=overwrite) as journal:
             with closing(pieces(journal)) as written:
                 save_pieces(output, header.types, written)
             journal.finish()

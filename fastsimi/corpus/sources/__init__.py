@@ -6,6 +6,9 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...io.audio.clips import AUDIO_NAME
+from ...io.paths import as_path
+from ...io.stores import remembering
+from ...io.urls import is_web
 from ..items import Corpus, Item, Recording
 from .folders import walk
 from .kaldi import numbered_lines, read_text
@@ -18,6 +21,7 @@ from .report import Report
 from .segments import cut_into_segments, read_segments
 
 
+@remembering()
 def find_pairs(
     clean: Source,
     degraded: Source | None = None,
@@ -31,12 +35,14 @@ def find_pairs(
     ignore_columns: Sequence[str] = (),
     audio_root: Source | None = None,
     allow_commands: bool = False,
+    allow_urls: bool = False,
 ) -> Corpus:
     """List the pairs in two sources, or in one manifest, Parquet file or archive that holds both.
 
     `pattern` is a regular expression that finds, in the keys of both sources, what to pair by.
     `keep` names columns to carry through to the rows, or is `["*"]` for all. `ignore_columns` are
     not taken for audio, stretches or channels. Relative paths in lists start at `audio_root`.
+    Sources may be URLs. A URL in a list from elsewhere is fetched only with `allow_urls`.
     No audio is decoded. Raises `InputError` for an ambiguous column or pair.
 
     >>> from fastsimi.stimuli import demo_sentences
@@ -47,7 +53,7 @@ def find_pairs(
     columns = {"key": key_column, "clean": clean_column, "degraded": degraded_column}
     choices = _names(keep), False, allow_commands, _root(audio_root), _names(ignore_columns)
     request, pairing = (
-        Request("degraded", degraded is None, columns, *choices, Report()),
+        Request("degraded", degraded is None, columns, *choices, Report(), allow_urls),
         Pairing(pattern),
     )
     given = [clean] if degraded is None else [clean, degraded]
@@ -77,6 +83,7 @@ def find_pairs(
     return corpus
 
 
+@remembering()
 def find_recordings(
     source: Source | Iterable[Source],
     *,
@@ -90,6 +97,7 @@ def find_recordings(
     ignore_columns: Sequence[str] = (),
     audio_root: Source | None = None,
     allow_commands: bool = False,
+    allow_urls: bool = False,
 ) -> Corpus:
     """List recordings that have no clean reference, for blind scoring, training or mixing.
 
@@ -111,7 +119,7 @@ def find_recordings(
     role, own = "clean" if clean else "degraded", text is True or bool(text_column)
     columns = {"key": key_column, role: degraded_column, "text": text_column}
     choices = _names(keep), own, allow_commands, _root(audio_root), _names(ignore_columns)
-    request = Request(role, False, columns, *choices, Report())
+    request = Request(role, False, columns, *choices, Report(), allow_urls)
     listing = list_sources(paths, request)
     (items,) = _segmented([listing.items()], [paths], segments, request.report)
     lists = paths[:1] if kind_of(paths[0]) == "list" else []
@@ -135,23 +143,25 @@ def find_recordings(
 
 
 def _root(folder: Source | None) -> str | None:
-    if folder is not None and not Path(folder).is_dir():
+    if folder is None:
+        return None
+    if not (is_web(os.fspath(folder)) or as_path(folder).is_dir()):
         raise InputError(f"`audio_root` {folder} is not a folder")
-    return None if folder is None else str(Path(folder).resolve())
+    return os.fspath(as_path(folder).resolve())
 
 
 def _unlisted_audio(source: Source) -> str | None:
     """A note on the audio in a Kaldi folder that its list leaves out."""
-    if not (scp := list_in(Path(source), "wav.scp")):
+    if not (as_path(source).is_dir() and (scp := list_in(as_path(source), "wav.scp"))):
         return None
-    if names := [name for name in walk(os.fspath(source)) if AUDIO_NAME.search(name)]:
+    if names := [name for name in walk(os.fspath(as_path(source))) if AUDIO_NAME.search(name)]:
         listed = {
             Path(word).name for *_, rest in numbered_lines(scp) for word in (rest, *rest.split())
         }
         names = [name for name in names if Path(name).name not in listed]
-    return (
-        f"Audio files that {scp} leaves out: {len(names)}, such as {names[0]!r}" if names else None
-    )
+    if not names:
+        return None
+    return f"Audio files that {as_path(scp)} leaves out: {len(names)}, such as {names[0]!r}"
 
 
 def _names(keep: Sequence[str]) -> Sequence[str]:
@@ -165,7 +175,7 @@ def _demand_transcripts(items: Iterable[Item]) -> Iterator[Item]:
 
 
 def _own_list(paths: list[str], name: str) -> str | None:
-    return list_in(Path(paths[0]).parent, name) if kind_of(paths[0]) == "list" else None
+    return list_in(as_path(paths[0]).parent, name) if kind_of(paths[0]) == "list" else None
 
 
 def _segmented(

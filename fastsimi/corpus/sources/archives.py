@@ -12,6 +12,7 @@ from ...errors import InputError
 from ...io.archives import ARCHIVE_NAME, DAMAGE, Member, members
 from ...io.audio.clips import AUDIO_NAME, looks_like_audio
 from ...io.tables.columns import plain_name
+from ...io.urls import redacted
 from ..items import Item, Recording
 from .folders import HEAD, key_of, may_be_audio
 from .listing import (
@@ -54,7 +55,7 @@ def archive_listing(path: str, request: Request) -> Listing:
     def item(key: str, sides: list[_Audio | None]) -> Item:
         own = _of_sample(fields, key) or {}
         transcript = _of_sample(words, key) or (str(own.get(text) or "") or None if text else None)
-        own = {PATH: sides[0] and f"{path}/{sides[0].name}"} | own
+        own = {PATH: sides[0] and f"{redacted(path)}/{sides[0].name}"} | own
         problem = next((("unreadable", s.problem) for s in sides if s and s.problem), None)
         if None in sides:
             status = "unpaired" if request.paired else "unreadable"

@@ -2,11 +2,14 @@
 
 import os
 import re
+from collections.abc import Iterable
 from itertools import repeat
-from pathlib import Path
 
 from ...io.audio.clips import AUDIO_NAME, looks_like_audio
 from ...io.files import open_bytes
+from ...io.paths import as_path
+from ...io.stores import list_objects
+from ...io.urls import is_remote, without_query
 
 HEAD = 4096  # Bytes that tell whether a file is audio.
 
@@ -15,6 +18,7 @@ _NOT_AUDIO = re.compile(
     r"\.(txt|json|jsonl|csv|tsv|scp|md|lab|phn|wrd|textgrid|trans|xml|ya?ml|npy|pt|png|jpe?g|pdf)$",
     re.IGNORECASE,
 )
+_HIDDEN_FOLDER = re.compile(r"((?:^|/)\.[^/]*)/.*", re.DOTALL)
 _EXTENSION = re.compile(r"(?<=[^/])\.[^\W\d_][^\W_]{0,7}$")
 
 
@@ -25,9 +29,9 @@ def may_be_audio(name: str) -> bool:
 
 def is_audio(path: str) -> bool:
     """By its name, or else by its content. One that cannot be read gets a row that says why."""
-    if AUDIO_NAME.search(path):
+    if AUDIO_NAME.search(name := without_query(path)):
         return True
-    if not may_be_audio(path) or (Path(path).exists() and not Path(path).is_file()):
+    if not may_be_audio(name) or (as_path(path).exists() and not as_path(path).is_file()):
         return False
     try:
         with open_bytes(path) as file:
@@ -52,12 +56,20 @@ def keys_if_all_audio(names: list[str]) -> list[str] | None:
     return [*map(str.removesuffix, names, repeat(found[0]))]
 
 
+def in_walking_order(names: Iterable[str]) -> list[str]:
+    """The paths of objects, in the order that `walk` gives to the same files on a disk."""
+    return sorted(names, key=lambda name: name.split("/"))
+
+
 def walk(root: str, prefix: str = "", above: tuple[str, ...] = ()) -> list[str]:
     """Relative paths in sorted order, through links but not round in circles.
 
     A hidden folder is given like a file. One that cannot be listed, such as `lost+found`, is given
     with a slash at its end.
     """
+    if is_remote(root):
+        shown = {_HIDDEN_FOLDER.sub(r"\1", name) for name in list_objects(root)}
+        return [prefix + name for name in in_walking_order(shown)]
     real = os.path.realpath(root)
     if real in above:
         return []

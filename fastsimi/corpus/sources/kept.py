@@ -5,7 +5,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from ...io.tables.columns import find_column, require_column
-from ..items import Item
+from ...io.urls import is_remote, redacted
+from ..items import Item, Recording
 from ..reading import find_file
 from .kaldi import read_text, utterance_tables
 from .listing import ALL_COLUMNS, PATH, Listing, Request
@@ -32,13 +33,17 @@ def with_kept(
     def look_up(path: str, item: Item) -> str | None:
         return table(path).get(item.key) or table(path).get(pairing.id_of(item.key))
 
+    def shown(file: Recording) -> str:
+        # A URL is whole already, so its store need not be asked.
+        return redacted(file.path if is_remote(file.path) else find_file(file, cwd).path)
+
     def path_of(item: Item) -> str | None:
         if not (audio := item.degraded):
             return None
-        found = find_file(audio, cwd)
+        paths = [shown(audio._replace(path=path, more=())) for path in (audio.path, *audio.more)]
         if audio.kind == "file" and audio.offset:
-            return f"{found.path}:{audio.offset}"
-        return " ".join([found.path, *found.more])
+            return f"{paths[0]}:{audio.offset}"
+        return " ".join(paths)
 
     cells: dict[str, Callable[[Item], str | None]] = {}
     if listing.folders:

@@ -1,6 +1,7 @@
 """Telling what kind of source a path is, and listing its items."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
@@ -11,8 +12,11 @@ from ...errors import InputError
 from ...io.archives import ARCHIVE_NAME
 from ...io.audio.clips import AUDIO_NAME, looks_like_audio
 from ...io.files import compression_of, open_bytes
+from ...io.paths import as_path
+from ...io.stores import look_up
 from ...io.tables.parquet import parquet_blobs
 from ...io.tables.reading import WORKBOOKS, table_format
+from ...io.urls import is_remote, join_url, split_url, without_query
 from ..items import Files, Item, Recording
 from .archives import archive_listing
 from .folders import HEAD, is_audio, key_of, keys_if_all_audio, walk
@@ -27,18 +31,19 @@ _LIST = re.compile(r"\.(scp|txt|lst|list)$", re.IGNORECASE)
 
 def kind_of(path: str) -> str:
     """`wildcard`, `folder`, `archive`, `manifest`, `list` (Kaldi's) or `audio`."""
-    if not Path(path).exists():
+    place, name = as_path(path), without_query(path)
+    if not place.exists():
         return "wildcard"
-    if Path(path).is_dir():
+    if place.is_dir():
         return "folder"
-    if ARCHIVE_NAME.search(path):
+    if ARCHIVE_NAME.search(name):
         return "archive"
-    if table_format(path) or path.lower().endswith(WORKBOOKS):
+    if table_format(path) or name.lower().endswith(WORKBOOKS):
         return "manifest"
-    if AUDIO_NAME.search(path):
+    if AUDIO_NAME.search(name):
         return "audio"
     # Only a list can come through a pipe.
-    if _LIST.search(path) or compression_of(path) or not Path(path).is_file():
+    if _LIST.search(name) or compression_of(path) or not place.is_file():
         return "list"
     with open_bytes(path) as file:
         head = file.read(HEAD)
@@ -49,7 +54,7 @@ def list_sources(paths: list[str], request: Request) -> Listing:
     """The items of located sources. With several, files' keys start below a common folder."""
     if len(paths) == 1:
         return _list_source(paths[0], request)
-    root = os.path.commonpath([Path(path).parent for path in paths])
+    root = _common_folder(paths)
     names: list[str] = []
     tables: list[str] = []
     kinds = {path: kind_of(path) for path in paths}
@@ -74,6 +79,18 @@ def list_sources(paths: list[str], request: Request) -> Listing:
     return _files(root.rstrip("/"), [*dict.fromkeys(names + tables)], request, named)
 
 
+def _common_folder(paths: list[str]) -> str:
+    if not any(map(is_remote, paths)):
+        return os.path.commonpath([Path(path).parent for path in paths])
+    stores, inside = zip(*map(split_url, paths), strict=True)
+    if len(set(stores)) > 1 or any(path != without_query(path) for path in paths):
+        raise InputError(
+            "sources that go together must be in one store, and have no query in their URLs: "
+            "name others in a list, with `allow_urls=True`"
+        )
+    return join_url(stores[0], posixpath.commonpath([*map(posixpath.dirname, inside)]))
+
+
 def _list_source(path: str, request: Request) -> Listing:
     kind = kind_of(path)
     if kind == "folder":
@@ -87,13 +104,15 @@ def _list_source(path: str, request: Request) -> Listing:
         )
     if kind == "archive":
         return archive_listing(path, request)
-    if kind == "manifest" or (request.paired and kind == "list" and ".scp" not in Path(path).name):
+    if kind == "manifest" or (
+        request.paired and kind == "list" and ".scp" not in as_path(path).name
+    ):
         return manifest_listing(path, request)
     if request.paired:
         raise InputError(f"{path} holds one side only: {ONE_SIDE}")
     if kind == "list":
         return Listing(partial(scp_items, path, request))
-    return Listing(lambda: [Item(Path(path).stem, Recording(path))])
+    return Listing(lambda: [Item(as_path(path).stem, Recording(path))])
 
 
 def _expanded(wildcard: str) -> tuple[str, list[str]]:
@@ -101,7 +120,7 @@ def _expanded(wildcard: str) -> tuple[str, list[str]]:
     root, found = matches(wildcard)
     names: list[str] = []
     for name in found:
-        is_folder = not AUDIO_NAME.search(name) and Path(f"{root}/{name}").is_dir()
+        is_folder = not AUDIO_NAME.search(name) and as_path(f"{root}/{name}").is_dir()
         names += walk(f"{root}/{name}", name and f"{name}/") if is_folder else [name]
     return root, [*dict.fromkeys(names)]
 
@@ -153,6 +172,8 @@ def _files(root: str, names: list[str], request: Request, named: Collection[str]
         raise InputError(f"{root} holds one side only: {ONE_SIDE}")
     files = Files(keys, [([f"{root}/{name}" for name in names], "")])
     items: Iterable[Item] = chain(files, unlisted) if unlisted else files
+    if is_remote(root):
+        items = map(_stamped, items)
     if request.paired:
         alone = ("unpaired", "it is a single file among sources of pairs")
         items = (item._replace(problem=item.problem or alone) for item in items)
@@ -162,6 +183,12 @@ def _files(root: str, names: list[str], request: Request, named: Collection[str]
     return _joined(
         [lambda: own, *[partial(_list_source, f"{root}/{n}", request) for n in shards]], request
     )
+
+
+def _stamped(item: Item) -> Item:
+    """With what the listing said of its object, which saves a worker a request."""
+    audio = item.degraded
+    return item._replace(degraded=audio and audio._replace(stamp=look_up(audio.path)))
 
 
 def _joined(sources: list[Callable[[], Listing]], request: Request) -> Listing:

@@ -1,10 +1,11 @@
 """Lhotse's manifests of recordings and of cuts."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from ...errors import InputError, Unscorable
+from ...io.paths import folder_of
 from ...io.tables.reading import BadRow, Table
 from ..cutting import Place
 from ..items import Item, Recording, bad_line
@@ -19,6 +20,7 @@ from .listing import (
 )
 
 _OWN = "recording"
+_FILES = {"file", "url"}
 _WIDE_BAND = 16000  # Hz. Resampling to this rate or above loses nothing that the metrics need.
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 
@@ -38,7 +40,8 @@ def holds_supervisions(table: Table) -> bool:
 
 def lhotse_listing(table: Table, request: Request) -> Listing:
     """An item for each line. A cut's custom recordings are its further columns of audio."""
-    path, folder = table.path, str(Path(table.path).parent)
+    path, folder = table.path, folder_of(table.path)
+    files = partial(request.files, origin=path, folder=folder)
     if holds_supervisions(table):
         raise InputError(f"{path} names no audio: name the recordings, and this as `segments`")
     audio, plain = {_OWN: None}, dict[str, None]()
@@ -61,7 +64,7 @@ def lhotse_listing(table: Table, request: Request) -> Listing:
         )
         try:
             if name:
-                sides = [_recording(row, fields, column, folder, request) for column in columns]
+                sides = [_recording(row, fields, column, files, request) for column in columns]
                 words = str(fields.get(text or "") or "") or None
                 return Item(name, sides[0], sides[1] if request.paired else None, words, cells)
         except Unscorable as failure:
@@ -114,7 +117,11 @@ def _unsupported(what: str) -> Unscorable:
 
 
 def _recording(
-    row: dict[str, Any], fields: dict[str, Any], column: str, folder: str, request: Request
+    row: dict[str, Any],
+    fields: dict[str, Any],
+    column: str,
+    files: Callable[[list[str]], Recording],
+    request: Request,
 ) -> Recording:
     if (kind := row.get("type")) in ("MixedCut", "PaddingCut"):
         raise _unsupported(f"it is a {kind}")
@@ -140,10 +147,10 @@ def _recording(
     first, *more = (source["source"] + "" for source in sources)
     if kinds == {"command"} and not more:
         found = request.command(first, f"the source of {row.get('id')!r}")
-    elif kinds == {"file"}:
-        found = request.files([first, *more], folder)
+    elif kinds <= _FILES:
+        found = files([first, *more])
     else:
-        raise _unsupported(f"its source is of the type {min(kinds - {'file'})!r}")
+        raise _unsupported(f"its source is of the type {min(kinds - _FILES)!r}")
     return found._replace(start=place.start, end=place.end, channel=place.channel)
 
 

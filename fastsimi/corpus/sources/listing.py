@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ...io.tables.columns import find_column, plain_name, require_column
+from ...io.urls import is_remote
 from ...metrics.registry import METRICS
 from ...scoring.options import check_option_name, split_name
 from ..items import Item, Recording
+from ..links import follow
 from .report import Report
 
 ALL_COLUMNS = "*"
@@ -32,17 +34,26 @@ class Request(NamedTuple):
     audio_root: str | None
     ignored: Sequence[str]
     report: Report
+    allow_urls: bool
 
     def heeded(self, columns: Iterable[str]) -> list[str]:
         """The columns that the user has not asked to ignore."""
         ignored = {*map(plain_name, self.ignored)}
         return [name for name in columns if plain_name(name) not in ignored]
 
-    def files(self, paths: Sequence[str], folder: str) -> Recording:
-        """A recording in a file, or in one for each channel, of a list that is in `folder`."""
-        if self.audio_root:  # A file of the same name in the working directory must not stand in.
-            paths = [os.path.join(self.audio_root, path) for path in paths]  # noqa: PTH118
-        return Recording(paths[0], folder, more=tuple(paths[1:]))
+    def files(self, paths: Sequence[str], origin: str, folder: str) -> Recording:
+        """A recording in a file, or in one for each channel, of the list `origin` in `folder`."""
+        first, *more = [self.resolve(path, origin, self.audio_root or folder) for path in paths]
+        return Recording(first, folder, more=tuple(more))
+
+    def resolve(self, path: str, origin: str, folder: str) -> str:
+        """What a path in a list stands for. Raises `Unscorable` if it must not be read."""
+        if "://" in path or "://" in origin or "://" in folder:
+            path = follow(path, origin, folder, allow_urls=self.allow_urls)
+        # With a root, a file of the same name in the working directory must not stand in.
+        if self.audio_root and not is_remote(path):
+            return os.path.join(folder, path)  # noqa: PTH118
+        return path
 
     def command(self, command: str, where: str) -> Recording:
         if not self.allow_commands:

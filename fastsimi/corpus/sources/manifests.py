@@ -10,12 +10,14 @@ from typing import Any
 
 from ...errors import InputError, Unscorable
 from ...io.audio.clips import AUDIO_NAME, Clip
+from ...io.paths import as_path, folder_of
 from ...io.tables.parquet import parquet_blobs
 from ...io.tables.reading import Block, Table
 from ...io.tables.separated import is_common_voice
+from ...io.urls import redacted, without_query
 from ..cutting import Place, count_channels
 from ..items import Files, Item, Recording, bad_line
-from ..reading import find_file
+from ..reading import Found, find_file
 from .folders import is_audio
 from .lhotse import is_lhotse, lhotse_listing
 from .listing import (
@@ -54,9 +56,9 @@ class _Senseless(Exception):
 class _Manifest:
     def __init__(self, table: Table, request: Request) -> None:
         self.table, self.request, path = table, request, table.path
-        self.folder = request.audio_root or str(Path(path).parent)
-        if is_common_voice(table.columns) and Path(self.folder, "clips").is_dir():
-            self.folder = str(Path(self.folder, "clips"))
+        self.folder = request.audio_root or folder_of(path)
+        if is_common_voice(table.columns) and (clips := as_path(self.folder) / "clips").is_dir():
+            self.folder = os.fspath(clips)
         self.blobs = parquet_blobs(path) if table.format == "parquet" else {}
         self.plain = [name for name in table.columns if name not in self.blobs]
         heeded = request.heeded(table.columns)
@@ -93,10 +95,13 @@ class _Manifest:
         path = _path(cell[0] if isinstance(cell, list) else cell)
         if not isinstance(path, str):
             return False
-        found = find_file(Recording(self._rooted(path), self.folder), str(Path.cwd()))
-        if found.stamp:
-            return Path(found.path).is_file() and is_audio(found.path)
-        return bool(AUDIO_NAME.search(path) and re.search(r"[/\\]", path))
+        with suppress(Unscorable):
+            if (found := self._found(path)).stamp:
+                return as_path(found.path).is_file() and is_audio(found.path)
+        return bool(AUDIO_NAME.search(without_query(path)) and re.search(r"[/\\]", path))
+
+    def _found(self, path: str) -> Found:
+        return find_file(Recording(self._rooted(path), self.folder), str(Path.cwd()))
 
     def items(self) -> Iterable[Item]:
         # Only names are read here. The audio in a Parquet file is left for the workers.
@@ -116,7 +121,8 @@ class _Manifest:
         self._report(whole)
         keys = cells[self.key] if self.key else None
         whole_files = not (problems or self.placing.meanings or self.text or self.options)
-        if whole_files and not self.blobs and all(map(_all_text, [keys or paths[0], *paths])):
+        whole_files = whole_files and all(map(_all_text, [keys or paths[0], *paths]))
+        if whole_files and not (self.blobs or self._has_urls(paths)):
             keys = keys or [AUDIO_NAME.sub("", path) for path in paths[0]]
             sides = [(self._all_rooted(own), self.folder) for own in paths]
             return Files(keys, sides, self._cells(self.kept))
@@ -125,6 +131,10 @@ class _Manifest:
         return map(
             self._item, lines, keys or repeat(None), rows, places, extras, map(problems.get, lines)
         )
+
+    def _has_urls(self, paths: list[list[str]]) -> bool:
+        """Any row may then be refused, so each needs a look."""
+        return any("://" in "".join(own) for own in [[self.table.path, self.folder], *paths])
 
     def _read(self, columns: list[str]) -> Block:
         named = [f"{c}.path" if c in self.blobs else c for c in columns if self.blobs.get(c, True)]
@@ -159,9 +169,8 @@ class _Manifest:
             return
         last = next(row for row, cell in enumerate(cells) if cell.lstrip("0") == str(max(numbers)))
         path = whole.cells[self.audio[0]][last]
-        found = find_file(Recording(self._rooted(str(path)), self.folder), str(Path.cwd()))
         with suppress(Unscorable):
-            if count_channels(Clip(found.path)) == max(numbers):
+            if count_channels(Clip(self._found(str(path)).path)) == max(numbers):
                 raise InputError(
                     f"{self.table.path}: {name!r} seems to count from 1, since {path} has only "
                     f"{max(numbers)} channels. Count from 0. {IGNORE_IT}"
@@ -185,6 +194,8 @@ class _Manifest:
             sides = [*map(self._recording, self.audio, paths, places, repeat(line))]
         except _Senseless as error:
             return bad_line(self.table.path, line, str(error), key)._replace(kept=kept)
+        except Unscorable as refusal:
+            return Item(key, None, kept=kept, problem=(refusal.status, refusal.reason))
         if None in sides:
             empty = self.audio[sides.index(None)]
             problem = ("unpaired" if paired else "unreadable", f"{empty!r} is empty")
@@ -196,23 +207,21 @@ class _Manifest:
 
     def _recording(self, column: str, path: object, place: Place, line: int) -> Recording | None:
         if column in self.blobs:
-            return Recording(
-                self.table.path, self.folder, "parquet", column, line - 1, None, *place[:-1]
-            )
+            cell = self.table.path, self.folder, "parquet", column, line - 1, None
+            return Recording(*cell, *place[:-1], allow_urls=self.request.allow_urls)
         if isinstance(path, str | None) and not path:
             return None
         if isinstance(path, str):
             return Recording(self._rooted(path), self.folder, "file", "", 0, None, *place[:-1])
         if not (isinstance(path, list) and _all_text(path)):
-            raise _Senseless(f"{column!r} should hold a path, not {path!r:.60}")
+            raise _Senseless(f"{column!r} should hold a path, not {redacted(repr(path)):.60}")
         first, *more = map(self._rooted, path)
         return Recording(first, self.folder, "file", "", 0, None, *place[:-1], tuple(more))
 
     def _rooted(self, path: str) -> str:
         if path[:1] in "${":
             path = _ROOT.sub("", path, 1) if _ROOT.match(path) else path
-        # With a root, a file of the same name in the working directory must not stand in.
-        return os.path.join(self.folder, path) if self.request.audio_root else path  # noqa: PTH118
+        return self.request.resolve(path, self.table.path, self.folder)
 
     def _all_rooted(self, paths: list[str]) -> list[str]:
         text = "".join(paths)
@@ -223,8 +232,8 @@ class _Manifest:
         if isinstance(path, list) and path:
             path = path[0]
         if not (path and isinstance(path, str)):
-            return f"{Path(self.table.path).name}:{line}"
-        key = AUDIO_NAME.sub("", path)
+            return f"{as_path(self.table.path).name}:{line}"
+        key = AUDIO_NAME.sub("", redacted(path))
         return f"{key}@{place.start}" if place.start else key
 
 

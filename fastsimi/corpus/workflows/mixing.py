@@ -14,6 +14,7 @@ import soundfile
 
 from ...errors import InputError, Unscorable
 from ...io.audio.decoder import Channel
+from ...io.paths import Url, as_path
 from ...io.tables.writing import write_table
 from ...scoring.threads import map_threads, usable_threads
 from ...stimuli import without_clipping
@@ -60,7 +61,9 @@ def mix_corpus(
     ...     mix_corpus(clean, folder, Design(noises=["babble"], snrs_db=[-5, 0])).files
     12
     """
-    folder = Path(folder)
+    if isinstance(place := as_path(folder), Url):
+        raise InputError(f"{place} is in a store: mix into a local folder, and copy that")
+    folder = place
     corpus, channel = by_channel(corpus, channel)
     inputs = MixingInputs(corpus, design, channel, seed)
     _check_destination(corpus, folder, overwrite)

@@ -14,8 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import InputError, Unscorable
+from ...io.audio.clips import Clip
 from ...io.audio.decoder import Channel
 from ...io.tables.columns import split_names
+from ...io.urls import is_remote
 from ...scorers.pairs import PairScorer
 from ...scoring.results import Columns, Row
 from ...scoring.scorer import Scorer
@@ -58,6 +60,8 @@ class BatchScorer:
     fs: int | None = None
     channel: Channel = "auto"
     ignore_columns: Sequence[str] = ()
+    allow_urls: bool = False
+    """Whether to fetch the URLs in a batch, which may be anyone's data."""
     threads: int | None = 1
     """One by default, since pipelines bring their own parallelism. None uses all cores."""
 
@@ -139,8 +143,16 @@ class BatchScorer:
         return scorer(requests, len(requests)).results.columns()
 
     def _audio(self, side: "_Side") -> Audio:
-        clean = side.clean and partial(as_audio, "clean", side.clean.cell, self.fs)
-        return cut(as_audio(side.name, side.cell, self.fs), side.place, clean)
+        return cut(self._whole(side), side.place, side.clean and partial(self._whole, side.clean))
+
+    def _whole(self, side: "_Side") -> Audio:
+        audio = as_audio(side.name, side.cell, self.fs)
+        if isinstance(audio, Clip) and not self.allow_urls:
+            for path in audio.source if isinstance(audio.source, tuple) else [audio.source]:
+                if is_remote(path):
+                    reason = f"{path!s} is a URL: let it be fetched with `allow_urls=True`"
+                    raise Unscorable("unreadable", reason)
+        return audio
 
 
 class _Side(NamedTuple):
@@ -171,12 +183,13 @@ def score_stream(
     *,
     fs: int | None = None,
     channel: Channel = "auto",
+    allow_urls: bool = False,
     threads: int | None = None,
 ) -> Iterator[Row]:
     """Yield a row for each (clean, degraded), in order, reading only a few pairs ahead.
 
-    For a blind scorer, the stream holds single recordings. Recordings and `channel` are as for
-    `BatchScorer`. The stream may be endless.
+    For a blind scorer, the stream holds single recordings. Recordings, `channel` and `allow_urls`
+    are as for `BatchScorer`. The stream may be endless.
 
     >>> from fastsimi.stimuli import demo_sentences
     >>> pairs = ((sentence.samples, sentence.path) for sentence in demo_sentences())
@@ -185,7 +198,8 @@ def score_stream(
     """
     scorer = scorer or PairScorer()
     paired = getattr(getattr(scorer, "needs", None), "paired", True)
-    rows = BatchScorer(scorer, clean="clean" if paired else None, fs=fs, channel=channel)._rows
+    clean = "clean" if paired else None
+    rows = BatchScorer(scorer, clean=clean, fs=fs, channel=channel, allow_urls=allow_urls)._rows
     count, taken = usable_threads(threads), 0
     items = ([*map(owned, _recordings(item, paired))] for item in pairs)
     pending: deque[Future[list[Row]]] = deque()

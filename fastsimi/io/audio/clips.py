@@ -9,11 +9,13 @@ from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple
 
 from ...errors import Unscorable
+from ..objects import StoredObject
+from ..urls import is_remote, redacted, without_file_scheme
 from .backend import Refused, unreadable
 from .channels import Channel
 from .decoder import Decoder
 from .formats import looks_like_audio as looks_like_audio
-from .spans import ObjectSource, Source, Span
+from .spans import ObjectSource, Source, Span, StoredSource
 from .tracks import SideBySide, Track
 
 AUDIO_NAME = re.compile(
@@ -26,14 +28,14 @@ AUDIO_NAME = re.compile(
     re.IGNORECASE,
 )
 
-FilePath = str | os.PathLike[str]
+FilePath = str | os.PathLike[str] | StoredObject
 
 
 class Clip(NamedTuple):
     """Encoded audio, perhaps a stretch of it, perhaps inside an archive."""
 
     source: FilePath | bytes | BinaryIO | tuple[FilePath, ...]
-    """A path, bytes, a seekable file object that stays open, or a path for each channel."""
+    """A path or URL, bytes, a seekable file object that stays open, or a path for each channel."""
     start: float = 0.0
     """Seconds."""
     end: float | None = None
@@ -72,6 +74,8 @@ def open_audio(clip: Clip, *, channel: Channel = 0) -> Iterator[Decoder]:
                 raise unreadable("no file is named")
             audio = tracks[0] if len(tracks) == 1 else SideBySide(tracks)
             yield Decoder(audio, clip.start, clip.end, channel, clip.channel)
+            for file in files:
+                file.confirm()
         finally:
             for resource in reversed(opened):
                 resource.close()
@@ -89,7 +93,8 @@ def open_audio(clip: Clip, *, channel: Channel = 0) -> Iterator[Decoder]:
 
 def _name(sources: tuple[object, ...]) -> str:
     # A file object is not asked for its name, which may be a URL with credentials.
-    paths = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike)]
+    named = [source.url if isinstance(source, StoredObject) else source for source in sources]
+    paths = [redacted(os.fspath(one)) for one in named if isinstance(one, str | os.PathLike)]
     return ", ".join(paths) or "the audio"
 
 
@@ -98,11 +103,15 @@ def _source(
 ) -> Source:
     if isinstance(source, bytes):
         return Source(io.BytesIO(source))
+    if isinstance(source, StoredObject):
+        return StoredSource(source)
     if not isinstance(source, (str, os.PathLike)):
         return ObjectSource(source, version)
     if "\0" in (path := os.fspath(source)):
         raise Unscorable("unreadable", f"{path!r} is not a path")
-    opened.append(file := io.FileIO(path, opener=_without_waiting))
+    if is_remote(path):
+        return StoredSource(StoredObject(path))
+    opened.append(file := io.FileIO(without_file_scheme(path), opener=_without_waiting))
     return Source(file)
 
 

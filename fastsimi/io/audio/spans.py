@@ -8,6 +8,8 @@ from contextlib import suppress
 from typing import Any, BinaryIO, NoReturn
 from weakref import WeakKeyDictionary
 
+from ..objects import StoredObject
+
 _PAGE = 1 << 19  # Bytes asked of a file object at a time, since each read may be a request.
 _PAGES = 6
 _digests: WeakKeyDictionary[Any, bytes] = WeakKeyDictionary()
@@ -46,8 +48,37 @@ class Source:
             raise OSError(f"{type(self.failure).__name__}: {self.failure}") from self.failure
         raise self.failure
 
+    def confirm(self) -> None:
+        """Raise if what was read may be of several versions. Call it after the last read."""
 
-class ObjectSource(Source):
+
+class _Indirect(Source):
+    """A source that cannot read straight into a buffer."""
+
+    def read_into(self, view: memoryview, at: int) -> int:
+        piece = self.read(at, len(view))
+        view[: len(piece)] = piece
+        return len(piece)
+
+
+class StoredSource(_Indirect):
+    """An object in a store, which is read by ranges."""
+
+    def __init__(self, stored: StoredObject) -> None:
+        self.file, self.size, self.failure = stored, stored.stamp().size, None
+
+    def read(self, at: int, size: int) -> bytes:
+        found: bytes = self.file.read(at, size)
+        return found
+
+    def identity(self) -> Hashable:
+        return self.file.url, self.file.stamp()
+
+    def confirm(self) -> None:
+        self.file.confirm()
+
+
+class ObjectSource(_Indirect):
     """A caller's file object, which is read in large pages."""
 
     def __init__(self, file: BinaryIO, version: Hashable) -> None:
@@ -59,11 +90,6 @@ class ObjectSource(Source):
     def read(self, at: int, size: int) -> bytes:
         number, skip = divmod(at, _PAGE)
         return self._page(number)[skip : skip + size]
-
-    def read_into(self, view: memoryview, at: int) -> int:
-        piece = self.read(at, len(view))
-        view[: len(piece)] = piece
-        return len(piece)
 
     def _page(self, number: int) -> bytes:
         page = self._pages.pop(number, b"")

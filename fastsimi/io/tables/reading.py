@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ..files import compression_of, open_text
+from ..paths import as_path
+from ..urls import is_remote, without_file_scheme, without_query
 from .columns import find_column, plain_name, require_column
 from .parquet import parquet_columns, parquet_rows
 from .separated import find_layout, split_columns, split_rows
@@ -55,10 +57,11 @@ class Table:
     """
 
     def __init__(self, path: str | os.PathLike[str], *, expect: Collection[str] = ()) -> None:
-        self.path = os.fspath(path)
-        if not stat.S_ISREG(Path(path).stat().st_mode):  # A pipe would lose the rows read first.
+        self.path = without_file_scheme(os.fspath(path))
+        # A pipe would lose the rows read first.
+        if not (is_remote(self.path) or stat.S_ISREG(Path(self.path).stat().st_mode)):
             raise InputError(f"{self.path} is not a plain file: save the table in one")
-        if self.path.lower().endswith(WORKBOOKS):
+        if without_query(self.path).lower().endswith(WORKBOOKS):
             raise InputError(f"{self.path} is a workbook: save its sheet as 'CSV UTF-8'")
         self.format = table_format(path) or "csv"
         if self.format == "parquet":
@@ -179,5 +182,5 @@ class Table:
 
 def table_format(path: str | os.PathLike[str]) -> str | None:
     """The format that a file's name stands for, looking past `.gz` and the like."""
-    name = Path(Path(path).stem if compression_of(path) else path)
+    name = Path(as_path(path).stem) if compression_of(path) else as_path(path)
     return FORMATS.get(name.suffix.lower())

@@ -8,16 +8,17 @@ from urllib.parse import quote
 
 from ...errors import InputError
 from ..atomic import write_atomically
+from ..paths import AnyPath, as_path
 from .reading import Table
 
 
 def scp_paths(
     folder: str | os.PathLike[str], metrics: Iterable[str], *, overwrite: bool
-) -> dict[str, Path]:
+) -> dict[str, AnyPath]:
     """Each metric's file. Ask before any long work, since it refuses files that exist."""
-    if Path(folder).is_file():
+    if as_path(folder).is_file():
         raise InputError(f"{folder} is a file: name a folder")
-    paths = {metric: Path(folder, f"{metric}.scp") for metric in metrics}
+    paths = {metric: as_path(folder) / f"{metric}.scp" for metric in metrics}
     for path in paths.values():
         if path.exists() and not overwrite:
             raise InputError(f"{path} exists: pass `overwrite=True` to replace it")
@@ -37,7 +38,8 @@ def write_scp(
     """
     scores = Table(table, expect=["key"])
     paths = scp_paths(folder, map(scores.require, metrics), overwrite=overwrite)
-    Path(folder).mkdir(parents=True, exist_ok=True)
+    if isinstance(local := as_path(folder), Path):
+        local.mkdir(parents=True, exist_ok=True)
     for metric, path in paths.items():
         cells = scores.read([scores.require("key"), metric]).cells.values()
         lines = sorted(map(_line, *cells))

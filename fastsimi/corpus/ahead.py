@@ -1,0 +1,80 @@
+"""Finding the files of items, with many requests in flight for those that are in stores."""
+
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
+
+from ..io.objects import SMALLEST_RANGE
+from ..io.urls import is_remote
+from .items import Item, Recording
+from .reading import Found, find_file
+
+Sides = list[tuple[Recording, Found]]
+
+_ROWS = 32  # That are fetched ahead of the one being scored.
+_MOST = 1 << 21  # Bytes that are fetched ahead of one recording. The rest follows as it is read.
+_IN_ARK = 1 << 18  # Bytes, where only the audio's own header tells its size.
+
+
+class Finder:
+    """Finds the files of one task. `waited` counts the seconds for which stores held it up."""
+
+    def __init__(self, cwd: str) -> None:
+        self._cwd, self.waited = cwd, 0.0
+
+    def __call__(self, rows: Iterable[tuple[Item, bool]]) -> Iterator[tuple[Item, Sides]]:
+        """Each item with its files. It comes with whether it has a row that may still stand."""
+        rows = iter(rows)
+        for item, has_row in rows:
+            sides = [side for side in (item.degraded, item.clean) if side]
+            if sides and ("://" in sides[0].path or "://" in sides[-1].path):
+                yield from self._ahead([(item, has_row), *rows])
+                return
+            yield item, [(side, find_file(side, self._cwd)) for side in sides]
+
+    def _ahead(self, rows: list[tuple[Item, bool]]) -> Iterator[tuple[Item, Sides]]:
+        pool = ThreadPoolExecutor(_ROWS, "fastsimi-ahead")
+        pending: deque[tuple[Item, list[tuple[Recording, Future[Found]]]]] = deque()
+
+        @lru_cache(2 * _ROWS)  # Rows that share a file share its requests.
+        def start(file: Recording, size: int) -> Future[Found]:
+            return pool.submit(self._fetch, file, size)
+
+        try:
+            for item, has_row in rows:
+                sides = filter(None, (item.degraded, item.clean))
+                pending.append((item, [(side, start(*_wanted(side, has_row))) for side in sides]))
+                if len(pending) > _ROWS:
+                    yield self._arrived(*pending.popleft())
+            while pending:
+                yield self._arrived(*pending.popleft())
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _fetch(self, file: Recording, size: int) -> Found:
+        found = find_file(file, self._cwd)
+        for stored in filter(None, found.objects):
+            stored.fetch_ahead(file.offset, size)
+        return found
+
+    def _arrived(
+        self, item: Item, sides: list[tuple[Recording, Future[Found]]]
+    ) -> tuple[Item, Sides]:
+        started = time.perf_counter()
+        found = [(side, outcome.result()) for side, outcome in sides]
+        self.waited += time.perf_counter() - started
+        return item, found
+
+
+def _wanted(side: Recording, has_row: bool) -> tuple[Recording, int]:
+    """A recording's file, and how many of its bytes are worth fetching ahead."""
+    file = side._replace(start=0.0, end=None, channel=None)
+    if side.kind != "file":
+        return file._replace(offset=0, size=None), 0
+    if has_row or not is_remote(side.path):
+        return file._replace(stamp=None), 0  # The listing may be older than the row.
+    if side.start or side.end is not None:
+        return file, SMALLEST_RANGE
+    return file, min(side.size or (_IN_ARK if side.offset else _MOST), _MOST)
