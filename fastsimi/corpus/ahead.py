@@ -19,10 +19,17 @@ _IN_ARK = 1 << 18  # Bytes, where only the audio's own header tells its size.
 
 
 class Finder:
-    """Finds the files of one task. `waited` counts the seconds for which stores held it up."""
+    """Finds the files of one task."""
 
     def __init__(self, cwd: str) -> None:
-        self._cwd, self.waited = cwd, 0.0
+        self._cwd, self._waited = cwd, 0.0
+
+    def clock(self) -> float:
+        """Seconds, without those spent waiting for stores.
+
+        Tasks are sized by their time. Were waiting counted, they would be too small to read ahead.
+        """
+        return time.perf_counter() - self._waited
 
     def __call__(self, rows: Iterable[tuple[Item, bool]]) -> Iterator[tuple[Item, Sides]]:
         """Each item with its files. It comes with whether it has a row that may still stand."""
@@ -64,7 +71,7 @@ class Finder:
     ) -> tuple[Item, Sides]:
         started = time.perf_counter()
         found = [(side, outcome.result()) for side, outcome in sides]
-        self.waited += time.perf_counter() - started
+        self._waited += time.perf_counter() - started
         return item, found
 
 

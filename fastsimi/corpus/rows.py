@@ -110,10 +110,14 @@ class RowScorer:
         self._reservation: ExitStack | None = None
 
     def __call__(
-        self, requests: Iterable[Request], count: int, seconds: float = math.inf
+        self,
+        requests: Iterable[Request],
+        count: int,
+        seconds: float = math.inf,
+        clock: Callable[[], float] = time.perf_counter,
     ) -> Scored:
         """Score `count` requests, or the first ones if they take more than `seconds`."""
-        deadline, scored = time.perf_counter() + seconds, Scored(Results(count, self._columns), [])
+        deadline, scored = clock() + seconds, Scored(Results(count, self._columns), [])
         waiting: dict[int, Utterance] = {}
         durations, room = scored.results.values["duration_s"], math.nan
         try:
@@ -126,11 +130,11 @@ class RowScorer:
                     waiting[row] = utterance
                     room -= durations[row]
                     del utterance  # Each is let go before its memory is promised to another worker.
-                if room <= 0 or self._reservation or time.perf_counter() > deadline:
+                if room <= 0 or self._reservation or clock() > deadline:
                     self._score(waiting, scored.results)
                     waiting.clear()
                     self._release()
-                    if time.perf_counter() > deadline:
+                    if clock() > deadline:
                         break
             self._score(waiting, scored.results)
         finally:

@@ -13,7 +13,8 @@ from ..errors import InputError
 from .urls import is_web, redacted
 
 _CONNECTIONS = 64  # To S3, for each process. botocore's 10 would hold up reading ahead.
-_EXTRAS = {"s3": "s3", "s3a": "s3"}
+_S3 = ("s3", "s3a")
+_FLAT = (*_S3, "gs", "gcs", "az", "abfs")
 # What stores call the field that changes with an object's content, the best first.
 _VERSIONS = ("ETag", "etag", "blob_id", "mtime", "LastModified", "Last-Modified", "created")
 _HTTP_ERRORS = {401: errno.EACCES, 403: errno.EACCES, 404: errno.ENOENT, 410: errno.ENOENT}
@@ -89,10 +90,11 @@ def list_objects(folder: str) -> dict[str, Stamp]:
     if folder not in listings:
         if is_web(folder):
             raise InputError(f"{folder} cannot be listed: name single files, or a list of them")
+        # fsspec's own walk would pass over folders that it cannot list. Flat stores need none.
+        options = {} if _protocol(folder) in _FLAT else {"on_error": "raise"}
         with _request(folder) as (store, path):
             store.invalidate_cache()
-            # Without `on_error`, fsspec's own walk passes over folders that it cannot list.
-            found = store.find(path, detail=True, on_error="raise")
+            found = store.find(path, detail=True, **options)
             store.invalidate_cache()
         start = path.rstrip("/") + "/"
         listings[folder] = {
@@ -137,6 +139,10 @@ def remove(url: str) -> None:
         store.rm_file(path)
 
 
+def _protocol(url: str) -> str:
+    return url.partition("://")[0].lower()
+
+
 def _stamp(info: dict[str, Any]) -> Stamp:
     if info["type"] == "directory":
         return FOLDER
@@ -147,9 +153,9 @@ def _stamp(info: dict[str, Any]) -> Stamp:
 @contextmanager
 def _request(url: str) -> Iterator[tuple[Any, str]]:
     """A URL's file system in this process, and its path there."""
-    fsspec, protocol = _fsspec_for(url), url.partition("://")[0].lower()
+    fsspec, protocol = _fsspec_for(url), _protocol(url)
     options = {}
-    if _EXTRAS.get(protocol) == "s3":
+    if protocol in _S3:
         own = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
         options["config_kwargs"] = {"max_pool_connections": _CONNECTIONS, **own}
     try:
@@ -164,8 +170,8 @@ def _request(url: str) -> Iterator[tuple[Any, str]]:
 def _fsspec_for(url: str) -> Any:
     if "::" in url:  # A link of a chain could be any store, or a local file.
         raise InputError(f"{url} is a chained URL, which cannot be used: name the object itself")
-    protocol = url.partition("://")[0].lower()
-    extra = f"pip install 'fastsimi[{_EXTRAS.get(protocol, 'storage')}]'"
+    protocol = _protocol(url)
+    extra = f"pip install 'fastsimi[{'s3' if protocol in _S3 else 'storage'}]'"
     try:
         import fsspec
     except ImportError:
@@ -173,7 +179,7 @@ def _fsspec_for(url: str) -> Any:
     try:
         fsspec.get_filesystem_class(protocol)
     except ImportError as error:
-        advice = extra if protocol in _EXTRAS or is_web(url) else error
+        advice = extra if protocol in _S3 or is_web(url) else error
         raise InputError(f"{protocol}:// needs another package: {advice}") from None
     except ValueError:
         raise InputError(f"{url}: fsspec knows no protocol {protocol!r}") from None
@@ -184,6 +190,8 @@ def _described(url: str, error: BaseException) -> StoreError:
     if is_web(url):  # fsspec reports any failure of a web server as a missing file.
         error = error.__cause__ or error
     status = getattr(error, "status", None)
+    if isinstance(answer := getattr(error.__cause__, "response", None), dict):  # From S3.
+        status = answer.get("ResponseMetadata", {}).get("HTTPStatusCode")
     number = _HTTP_ERRORS.get(status) if isinstance(status, int) else None
     if isinstance(error, FileNotFoundError | PermissionError):
         number = errno.ENOENT if isinstance(error, FileNotFoundError) else errno.EACCES

@@ -1,7 +1,6 @@
 """What a worker does with a part of a corpus: score it, format its rows and count them."""
 
 import threading
-import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -95,14 +94,13 @@ class Job:
 
     def run(self, task: Task, crash: str | None = None) -> Done:
         """Do a task, or its start if it proves slow. With `crash`, fail it for that reason."""
-        started = time.perf_counter()
+        find = Finder(self.cwd)
+        started = find.clock()
         recorded = [
             None if line in (b"", OUTDATED) else decode_entry(line) for line in task.recorded
         ]
         entries: list[Entry | None] = []
         asked: list[tuple[int, int, Item]] = []  # The entry's index, its stamp and its item.
-
-        find = Finder(self.cwd)
 
         def requests() -> Iterator[Request]:
             rows = find(zip(task.items, map(bool, recorded), strict=True))
@@ -122,7 +120,7 @@ class Job:
                     degraded, clean, item.transcript, item.options, bool(shares_clean), problem
                 )
 
-        scored = self._row_scorer()(requests(), len(recorded), _LONGEST_TASK)
+        scored = self._row_scorer()(requests(), len(recorded), _LONGEST_TASK, find.clock)
         new, unchecked, outdated = [], 0, 0
         for (index, stamp, item), multichannel, cells in zip(
             asked, scored.multichannel, _cells(scored), strict=False
@@ -140,8 +138,7 @@ class Job:
                 new.append(entry)
         table, tally = self.format([entry for entry in entries if entry])
         tally.unchecked = unchecked
-        # Tasks are sized by this. Were waiting counted, they would stay too small to read ahead.
-        seconds = time.perf_counter() - started - find.waited
+        seconds = find.clock() - started
         return Done(len(entries), seconds, encode_entries(new), table, tally, outdated)
 
     @cached_property
