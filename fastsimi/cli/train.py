@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..errors import InputError
+from ..io.urls import redacted
 from .corpus_options import channel_option, source_options
 from .options import (
     INPUT_FILE_OR_URL,
@@ -148,7 +149,7 @@ def train(
     model.save(output)
     click.echo(f"Wrote {output}: {str(model).strip('<>')}")
     for condition, accuracy in dev_accuracies(model, held_out, plan):
-        click.echo(f"Word accuracy on {dev}, {condition}: {accuracy:.1%}")
+        click.echo(redacted(f"Word accuracy on {dev}, {condition}: {accuracy:.1%}"))
 
 
 def _named_twin(given: str) -> tuple[str, str]:

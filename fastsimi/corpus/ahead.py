@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
+from typing import Literal
 
 from ..io.objects import SMALLEST_RANGE
 from ..io.urls import is_remote
@@ -12,6 +13,8 @@ from .items import Item, Recording
 from .reading import Found, find_file
 
 Sides = list[tuple[Recording, Found]]
+#: A row that is "done" stands unless its files have changed. One to "retry" is read in any case.
+Earlier = Literal["done", "retry"] | None
 
 _ROWS = 32  # That are fetched ahead of the one being scored.
 _MOST = 1 << 21  # Bytes that are fetched ahead of one recording. The rest follows as it is read.
@@ -31,17 +34,17 @@ class Finder:
         """
         return time.perf_counter() - self._waited
 
-    def __call__(self, rows: Iterable[tuple[Item, bool]]) -> Iterator[tuple[Item, Sides]]:
-        """Each item with its files. It comes with whether it has a row that may still stand."""
+    def __call__(self, rows: Iterable[tuple[Item, Earlier]]) -> Iterator[tuple[Item, Sides]]:
+        """Each item with its files. It comes with what an earlier run made of it."""
         rows = iter(rows)
-        for item, has_row in rows:
+        for item, earlier in rows:
             sides = [side for side in (item.degraded, item.clean) if side]
             if sides and ("://" in sides[0].path or "://" in sides[-1].path):
-                yield from self._ahead([(item, has_row), *rows])
+                yield from self._ahead([(item, earlier), *rows])
                 return
             yield item, [(side, find_file(side, self._cwd)) for side in sides]
 
-    def _ahead(self, rows: list[tuple[Item, bool]]) -> Iterator[tuple[Item, Sides]]:
+    def _ahead(self, rows: list[tuple[Item, Earlier]]) -> Iterator[tuple[Item, Sides]]:
         pool = ThreadPoolExecutor(_ROWS, "fastsimi-ahead")
         pending: deque[tuple[Item, list[tuple[Recording, Future[Found]]]]] = deque()
 
@@ -50,9 +53,9 @@ class Finder:
             return pool.submit(self._fetch, file, size)
 
         try:
-            for item, has_row in rows:
+            for item, earlier in rows:
                 sides = filter(None, (item.degraded, item.clean))
-                pending.append((item, [(side, start(*_wanted(side, has_row))) for side in sides]))
+                pending.append((item, [(side, start(*_wanted(side, earlier))) for side in sides]))
                 if len(pending) > _ROWS:
                     yield self._arrived(*pending.popleft())
             while pending:
@@ -75,13 +78,15 @@ class Finder:
         return item, found
 
 
-def _wanted(side: Recording, has_row: bool) -> tuple[Recording, int]:
+def _wanted(side: Recording, earlier: Earlier) -> tuple[Recording, int]:
     """A recording's file, and how many of its bytes are worth fetching ahead."""
     file = side._replace(start=0.0, end=None, channel=None)
     if side.kind != "file":
         return file._replace(offset=0, size=None), 0
-    if has_row or not is_remote(side.path):
-        return file._replace(stamp=None), 0  # The listing may be older than the row.
+    if earlier:
+        file = file._replace(stamp=None)  # The listing may be older than the row.
+    if earlier == "done" or not is_remote(side.path):
+        return file, 0
     if side.start or side.end is not None:
         return file, SMALLEST_RANGE
     return file, min(side.size or (_IN_ARK if side.offset else _MOST), _MOST)

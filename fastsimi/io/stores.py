@@ -4,7 +4,8 @@ import errno
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -82,6 +83,14 @@ def look_up(url: str, *, anew: bool = False) -> Stamp | None:
             raise store_error(url, "its server does not tell its size")
         stamps[url] = info and _stamp(info)
     return stamps[url]
+
+
+def look_up_together(urls: Sequence[str]) -> None:
+    """Ask about many objects at a time, so that `look_up` remembers them."""
+    memory = _memory.get()
+    with ThreadPoolExecutor(_CONNECTIONS // 2, "fastsimi", _memory.set, (memory,)) as pool:
+        for _ in pool.map(look_up, urls if memory else ()):
+            pass
 
 
 def list_objects(folder: str) -> dict[str, Stamp]:

@@ -307,6 +307,19 @@ def test_shards_merge_in_the_store(store, bucket):
         merge_parts([f"{bucket}/parts/*.csv"], "again.csv")
 
 
+def test_other_commands_take_urls(store, bucket):
+    scores = "key,stoi\n" + "".join(f"c{n},{n / 10}\n" for n in range(1, 9))
+    words = "key,words_correct\n" + "".join(f"c{n},{n * n / 70:.2f}\n" for n in range(1, 9))
+    tables = store.put(f"{bucket}/s.csv", scores), store.put(f"{bucket}/w.csv", words)
+    assert run("evaluate", *tables, "-o", f"{bucket}/ranks.csv").exit_code == 0
+    assert b"stoi" in store.get(f"{bucket}/ranks.csv")
+    assert run("blind", f"{bucket}/noisy", "-o", f"{bucket}/blind.csv").exit_code == 0
+    assert store.get(f"{bucket}/blind.csv").count(b",ok,") == 3
+    mix = "mix", f"{bucket}/clean", "--noise", "white", "--snr", "0", "-o"
+    assert run(*mix, "mixed").exit_code == 0
+    assert "mix into a local folder" in run(*mix, f"{bucket}/mixed").output
+
+
 def test_an_output_that_cannot_be_written(store, bucket):
     corpus, output = folders(bucket), f"{bucket}/out.csv"
     store.fault, store.served = failing(403, "PUT", ""), []

@@ -16,7 +16,7 @@ from ...io.audio.clips import Clip
 from ...io.audio.decoder import Channel
 from ...io.tables.writing import Piece, format_rows
 from ...scoring.scorer import Scorer
-from ..ahead import Finder
+from ..ahead import Earlier, Finder
 from ..budget import MemoryBudget
 from ..cutting import Samples
 from ..items import Excerpt, Item
@@ -103,14 +103,14 @@ class Job:
         asked: list[tuple[int, int, Item]] = []  # The entry's index, its stamp and its item.
 
         def requests() -> Iterator[Request]:
-            rows = find(zip(task.items, map(bool, recorded), strict=True))
+            rows = find(zip(task.items, map(self._earlier, recorded), strict=True))
             for (item, sides), shares_clean, old in zip(
                 rows, task.items.sharing, recorded, strict=True
             ):
                 stamp = zlib.crc32(repr([found.stamp for _, found in sides]).encode())
                 entries.append(old)
                 # A recorded row stands unless its failure may pass, or its files have changed.
-                if old and old.stamp == stamp and old.cells[self._status] not in RETRIED:
+                if old and old.stamp == stamp and self._earlier(old) == "done":
                     continue
                 asked.append((len(entries) - 1, stamp, item))
                 clean = sides[1] if len(sides) > 1 else None
@@ -140,6 +140,11 @@ class Job:
         tally.unchecked = unchecked
         seconds = find.clock() - started
         return Done(len(entries), seconds, encode_entries(new), table, tally, outdated)
+
+    def _earlier(self, old: Entry | None) -> Earlier:
+        if old is None:
+            return None
+        return "retry" if old.cells[self._status] in RETRIED else "done"
 
     @cached_property
     def _status(self) -> int:

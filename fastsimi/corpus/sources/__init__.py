@@ -9,11 +9,11 @@ from ...io.audio.clips import AUDIO_NAME
 from ...io.paths import as_path
 from ...io.stores import remembering
 from ...io.urls import is_web
-from ..items import Corpus, Item, Recording
+from ..items import Corpus, Item
 from .folders import walk
 from .kaldi import numbered_lines, read_text
 from .kept import with_kept
-from .kinds import kind_of, list_sources
+from .kinds import kind_of, list_sources, whole_file
 from .listing import Request
 from .locating import Source, list_in, locate
 from .pairing import Pairing
@@ -67,7 +67,8 @@ def find_pairs(
         cleans, items = _segmented([cleans, items], paths, segments, request.report)
         is_one_file = len(paths[0]) == 1 and kind_of(paths[0][0]) == "audio"
         if is_one_file and not (segments or _own_list(paths[1], "segments")):
-            items, by_key = (item._replace(clean=Recording(paths[0][0])) for item in items), False
+            reference = whole_file(paths[0][0])
+            items, by_key = (item._replace(clean=reference) for item in items), False
         else:
             items = pairing.pair(cleans, items)
     lists = [side[0] for side in paths[::-1] if kind_of(side[0]) == "list"]

@@ -112,7 +112,7 @@ def _list_source(path: str, request: Request) -> Listing:
         raise InputError(f"{path} holds one side only: {ONE_SIDE}")
     if kind == "list":
         return Listing(partial(scp_items, path, request))
-    return Listing(lambda: [Item(as_path(path).stem, Recording(path))])
+    return Listing(lambda: [Item(as_path(path).stem, whole_file(path))])
 
 
 def _expanded(wildcard: str) -> tuple[str, list[str]]:
@@ -173,7 +173,7 @@ def _files(root: str, names: list[str], request: Request, named: Collection[str]
     files = Files(keys, [([f"{root}/{name}" for name in names], "")])
     items: Iterable[Item] = chain(files, unlisted) if unlisted else files
     if is_remote(root):
-        items = map(_stamped, items)
+        items = (i._replace(degraded=i.degraded and whole_file(i.degraded.path)) for i in items)
     if request.paired:
         alone = ("unpaired", "it is a single file among sources of pairs")
         items = (item._replace(problem=item.problem or alone) for item in items)
@@ -185,10 +185,9 @@ def _files(root: str, names: list[str], request: Request, named: Collection[str]
     )
 
 
-def _stamped(item: Item) -> Item:
-    """With what the listing said of its object, which saves a worker a request."""
-    audio = item.degraded
-    return item._replace(degraded=audio and audio._replace(stamp=look_up(audio.path)))
+def whole_file(path: str) -> Recording:
+    """For an object, with what its store has said of it, which saves a worker a request."""
+    return Recording(path, stamp=look_up(path) if is_remote(path) else None)
 
 
 def _joined(sources: list[Callable[[], Listing]], request: Request) -> Listing:

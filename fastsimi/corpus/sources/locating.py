@@ -11,7 +11,7 @@ from pathlib import Path
 from ...errors import InputError
 from ...io.files import COMPRESSIONS
 from ...io.paths import AnyPath, Url, as_path
-from ...io.stores import list_objects, matching
+from ...io.stores import list_objects, look_up_together, matching
 from ...io.urls import is_remote, split_url, without_file_scheme
 from .folders import in_walking_order
 
@@ -31,7 +31,10 @@ def locate(source: Source) -> list[str]:
     choices = [_choices(part) if at % 2 else (1, [part]) for at, part in enumerate(parts)]
     if math.prod(count for count, _ in choices) > MAX_SHARDS:
         raise InputError(f"{source} stands for more than {MAX_SHARDS:,} files")
-    return [_locate("".join(words)) for words in product(*[words for _, words in choices])]
+    paths = [*map("".join, product(*[words for _, words in choices]))]
+    if is_remote(source):
+        look_up_together(paths)
+    return [*map(_locate, paths)]
 
 
 def _choices(braced: str) -> tuple[int, Iterable[str]]:
