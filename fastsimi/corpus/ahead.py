@@ -16,8 +16,8 @@ Sides = list[tuple[Recording, Found]]
 #: A row that is "done" stands unless its files have changed. One to "retry" is read in any case.
 Earlier = Literal["done", "retry"] | None
 
-_ROWS = 32  # That are fetched ahead of the one being scored.
-_MOST = 1 << 21  # Bytes that are fetched ahead of one recording. The rest follows as it is read.
+_ROWS = 64  # That are fetched ahead of the one being scored.
+_MOST = 1 << 20  # Bytes that are fetched ahead of one recording. The rest follows as it is read.
 _IN_ARK = 1 << 18  # Bytes, where only the audio's own header tells its size.
 
 
