@@ -15,13 +15,19 @@ def sources():
         bucket, (clean, noisy) = store.bucket(), map(encode, pair("a"))
         for number in range(FILES):
             store.put(f"{bucket}/noisy/{number:04}.wav", noisy)
+        rows = "".join(f"clean.wav,noisy/{number:04}.wav\n" for number in range(FILES))
         store.latency = LATENCY
-        yield store.put(f"{bucket}/clean.wav", clean), f"{bucket}/noisy"
+        yield {
+            "under a prefix": (store.put(f"{bucket}/clean.wav", clean), f"{bucket}/noisy"),
+            "in a manifest": (store.put(f"{bucket}/pairs.csv", f"clean,degraded\n{rows}"),),
+        }
 
 
-def test_small_files(timed, sources):
+@pytest.mark.parametrize("kind", ["under a prefix", "in a manifest"])
+def test_small_files(timed, sources, kind):
     def run():
-        return score_corpus(find_pairs(*sources), PairScorer(["stoi"]), workers=Workers(count=1))
+        corpus = find_pairs(*sources[kind])
+        return score_corpus(corpus, PairScorer(["stoi"]), workers=Workers(count=1))
 
-    summary = timed("1,000 files in S3 at 30 ms a request", "fastsimi", run, rounds=3)
-    assert not summary.failed
+    summary = timed(f"{FILES:,} files {kind}, in S3 at 30 ms a request", "fastsimi", run, rounds=3)
+    assert (summary.rows, summary.failed) == (FILES, 0)
