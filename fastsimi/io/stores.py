@@ -5,7 +5,6 @@ import os
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -87,6 +86,8 @@ def look_up(url: str, *, anew: bool = False) -> Stamp | None:
 
 def look_up_together(urls: Sequence[str]) -> None:
     """Ask about many objects at a time, so that `look_up` remembers them."""
+    from concurrent.futures import ThreadPoolExecutor  # It would slow the start of every command.
+
     memory = _memory.get()
     with ThreadPoolExecutor(_CONNECTIONS // 2, "fastsimi", _memory.set, (memory,)) as pool:
         for _ in pool.map(look_up, urls if memory else ()):
