@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from ..errors import InputError
+from ..urls import redacted
 from .flags import with_flags
 
 _INTERRUPTED, _READER_GONE = 130, 141  # As a shell reports SIGINT and SIGPIPE.
@@ -20,6 +21,9 @@ _INTERRUPTED, _READER_GONE = 130, 141  # As a shell reports SIGINT and SIGPIPE.
 
 class _CouldNotFinish(click.ClickException):
     exit_code = 2
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redacted(message))
 
 
 class _Terminated(KeyboardInterrupt):
@@ -47,14 +51,14 @@ class Commands(click.Group):
             command = self.commands.get(ctx.invoked_subcommand or "", self)
             raise _CouldNotFinish(with_flags(str(error), command)) from error
         except click.ClickException as error:
-            message = error.format_message()
+            message = redacted(error.format_message())  # Before it is cut short.
             if "extra argument" in message:  # As when the shell has expanded a wildcard.
                 message = f"{shorten(message, 100)}: name a folder, or put a wildcard in quotes"
             raise _CouldNotFinish(message) from error
         except click.exceptions.Exit:
             raise
         except Exception as error:
-            traceback.print_exc()
+            click.echo(redacted(traceback.format_exc()), err=True, nl=False)
             raise _CouldNotFinish(f"the command could not finish: {error!r}") from error
 
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..errors import InputError
+from ..urls import redacted
 from .corpus_options import channel_option, source_options
 from .options import (
-    INPUT_FILE,
+    INPUT_FILE_OR_URL,
     OUTPUT_FILE,
     NumberList,
     check_outputs,
@@ -45,7 +46,9 @@ if TYPE_CHECKING:
     "With this, no noise is mixed unless --noise names it.",
 )
 @click.option("--dev", metavar="CORPUS", help="Report word accuracy on this transcribed speech.")
-@click.option("--text", type=INPUT_FILE, help="Transcripts, if not in `text` beside the wav.scp.")
+@click.option(
+    "--text", type=INPUT_FILE_OR_URL, help="Transcripts, if not in `text` beside the wav.scp."
+)
 @click.option("--text-column", metavar="NAME", help="A manifest's column of transcripts.")
 @click.option("--no-text", is_flag=True, help="Ignore transcripts, and train acoustic units.")
 @click.option(
@@ -146,7 +149,7 @@ def train(
     model.save(output)
     click.echo(f"Wrote {output}: {str(model).strip('<>')}")
     for condition, accuracy in dev_accuracies(model, held_out, plan):
-        click.echo(f"Word accuracy on {dev}, {condition}: {accuracy:.1%}")
+        click.echo(redacted(f"Word accuracy on {dev}, {condition}: {accuracy:.1%}"))
 
 
 def _named_twin(given: str) -> tuple[str, str]:

@@ -1,7 +1,6 @@
 """What a worker does with a part of a corpus: score it, format its rows and count them."""
 
 import threading
-import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,10 +16,11 @@ from ...io.audio.clips import Clip
 from ...io.audio.decoder import Channel
 from ...io.tables.writing import Piece, format_rows
 from ...scoring.scorer import Scorer
+from ..ahead import Earlier, Finder
 from ..budget import MemoryBudget
 from ..cutting import Samples
 from ..items import Excerpt, Item
-from ..reading import Reader, find_file
+from ..reading import Reader
 from ..rows import Request, RowScorer, Scored, rules_of
 from .journal import OUTDATED, Entry, Header, decode_entry, encode_entries
 from .summary import Tally
@@ -94,7 +94,8 @@ class Job:
 
     def run(self, task: Task, crash: str | None = None) -> Done:
         """Do a task, or its start if it proves slow. With `crash`, fail it for that reason."""
-        started = time.perf_counter()
+        find = Finder(self.cwd)
+        started = find.clock()
         recorded = [
             None if line in (b"", OUTDATED) else decode_entry(line) for line in task.recorded
         ]
@@ -102,14 +103,14 @@ class Job:
         asked: list[tuple[int, int, Item]] = []  # The entry's index, its stamp and its item.
 
         def requests() -> Iterator[Request]:
-            for item, shares_clean, old in zip(
-                task.items, task.items.sharing, recorded, strict=True
+            rows = find(zip(task.items, map(self._earlier, recorded), strict=True))
+            for (item, sides), shares_clean, old in zip(
+                rows, task.items.sharing, recorded, strict=True
             ):
-                sides = [(s, find_file(s, self.cwd)) for s in (item.degraded, item.clean) if s]
                 stamp = zlib.crc32(repr([found.stamp for _, found in sides]).encode())
                 entries.append(old)
                 # A recorded row stands unless its failure may pass, or its files have changed.
-                if old and old.stamp == stamp and old.cells[self._status] not in RETRIED:
+                if old and old.stamp == stamp and self._earlier(old) == "done":
                     continue
                 asked.append((len(entries) - 1, stamp, item))
                 clean = sides[1] if len(sides) > 1 else None
@@ -119,7 +120,7 @@ class Job:
                     degraded, clean, item.transcript, item.options, bool(shares_clean), problem
                 )
 
-        scored = self._row_scorer()(requests(), len(recorded), _LONGEST_TASK)
+        scored = self._row_scorer()(requests(), len(recorded), _LONGEST_TASK, find.clock)
         new, unchecked, outdated = [], 0, 0
         for (index, stamp, item), multichannel, cells in zip(
             asked, scored.multichannel, _cells(scored), strict=False
@@ -137,8 +138,13 @@ class Job:
                 new.append(entry)
         table, tally = self.format([entry for entry in entries if entry])
         tally.unchecked = unchecked
-        seconds = time.perf_counter() - started
+        seconds = find.clock() - started
         return Done(len(entries), seconds, encode_entries(new), table, tally, outdated)
+
+    def _earlier(self, old: Entry | None) -> Earlier:
+        if old is None:
+            return None
+        return "retry" if old.cells[self._status] in RETRIED else "done"
 
     @cached_property
     def _status(self) -> int:
