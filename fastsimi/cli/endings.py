@@ -1,18 +1,15 @@
 """How a command ends early. Never with code 1, which means "finished, with failed rows"."""
 
 import os
-import signal
 import sys
-import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from textwrap import shorten
 from typing import Any
 
 import click
 
 from ..errors import InputError
+from ..io.termination import tidy_on_sigterm
 from ..urls import redacted
 from .flags import with_flags
 
@@ -26,10 +23,6 @@ class _CouldNotFinish(click.ClickException):
         super().__init__(redacted(message))
 
 
-class _Terminated(KeyboardInterrupt):
-    """SIGTERM, as an exception: a run then tidies up as it does after Ctrl-C."""
-
-
 class Commands(click.Group):
     """Reports a user's mistake in one line."""
 
@@ -39,7 +32,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         try:
-            with _tidy_on_sigterm():
+            with tidy_on_sigterm():
                 return super().invoke(ctx)
         except KeyboardInterrupt:
             sys.exit(_INTERRUPTED)
@@ -60,22 +53,3 @@ class Commands(click.Group):
         except Exception as error:
             click.echo(redacted(traceback.format_exc()), err=True, nl=False)
             raise _CouldNotFinish(f"the command could not finish: {error!r}") from error
-
-
-@contextmanager
-def _tidy_on_sigterm() -> Iterator[None]:
-    def terminate(*_: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # A second signal ends it at once.
-        raise _Terminated
-
-    ours = threading.current_thread() is threading.main_thread()
-    if not ours or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, terminate)
-    try:
-        yield
-    except _Terminated:
-        signal.raise_signal(signal.SIGTERM)  # The sender sees the ending that it asked for.
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)

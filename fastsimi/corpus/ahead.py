@@ -50,7 +50,7 @@ class Finder:
 
         @lru_cache(2 * _ROWS)  # Rows that share a file share its requests.
         def start(file: Recording, size: int) -> Future[Found]:
-            return pool.submit(self._fetch, file, size)
+            return pool.submit(find_file, file, self._cwd, size)
 
         try:
             for item, earlier in rows:
@@ -62,12 +62,6 @@ class Finder:
                 yield self._arrived(*pending.popleft())
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-
-    def _fetch(self, file: Recording, size: int) -> Found:
-        found = find_file(file, self._cwd)
-        for stored in filter(None, found.objects):
-            stored.fetch_ahead(file.offset, size)
-        return found
 
     def _arrived(
         self, item: Item, sides: list[tuple[Recording, Future[Found]]]

@@ -131,18 +131,23 @@ class Found(NamedTuple):
         return sources if self.more else sources[0]
 
 
-def find_file(recording: Recording, cwd: str) -> Found:
-    """Look in the list's folder, then in the working directory, then for Windows' spelling."""
+def find_file(recording: Recording, cwd: str, ahead: int = 0) -> Found:
+    """Look in the list's folder, then in the working directory, then for Windows' spelling.
+
+    From a store, it also fetches `ahead` bytes.
+    """
     path = recording.path
     if recording.kind == "command":
         return Found(path, None)
     if recording.more:
-        each = [find_file(Recording(one, recording.folder), cwd) for one in (path, *recording.more)]
+        files = (Recording(one, recording.folder) for one in (path, *recording.more))
+        each = [find_file(file, cwd, ahead) for file in files]
         paths, stamps, _, own = zip(*each, strict=True)
         objects = tuple(one[0] if one else None for one in own) if any(own) else ()
         return Found(paths[0], sum(stamps, ()) if all(stamps) else None, paths[1:], objects)
     if is_remote(path):
         stored = StoredObject(path, recording.stamp and Stamp(*recording.stamp))
+        stored.fetch_ahead(recording.offset, ahead)
         try:
             return Found(path, tuple(stored.stamp()), (), (stored,))
         except StoreError:  # Reading it will say why.

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from ..errors import InputError
 from ..urls import is_web
-from .stores import FOLDER, Stamp, StoreError, look_up, read_range, store_error
+from .stores import FOLDER, Stamp, StoreError, look_up, read_range, read_stamped, store_error
 
 SMALLEST_RANGE, _LARGEST_RANGE = 1 << 16, 1 << 23  # Bytes. Ranges grow while reading goes on.
 _HELD = 3  # Ranges.
@@ -60,6 +60,12 @@ class StoredObject:
 
     def fetch_ahead(self, at: int, size: int) -> None:
         """Get a range now. If that fails, so will `read`."""
+        if size and self._stamp is None and not self.failure:
+            # An object that does not come this way, such as an empty one, is asked in two steps.
+            with suppress(StoreError, InputError):
+                if found := read_stamped(self.url, at, at + size):
+                    self._ranges, self._stamp, self._requests = [(at, found[0])], found[1], 1
+                    return
         with suppress(StoreError):
             if at < self.stamp().size and size:
                 self._fetch(at, size)

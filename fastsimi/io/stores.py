@@ -137,6 +137,24 @@ def read_range(url: str, start: int, end: int) -> bytes:
         return bytes(store.cat_file(path, start=start, end=end))
 
 
+def read_stamped(url: str, start: int, end: int) -> tuple[bytes, Stamp] | None:
+    """`read_range` and `look_up` in one request, from a store that can answer both."""
+    if _protocol(url) not in _S3:
+        return None
+    with _request(url) as (store, path):
+        from fsspec.asyn import sync
+
+        bucket, key, version = store.split_path(path)
+        if version:
+            return None
+        asked = {"Bucket": bucket, "Key": key, "Range": f"bytes={start}-{end - 1}"}
+        answer = store.call_s3("get_object", **asked, **store.req_kw)
+        content = sync(store.loop, answer["Body"].read)
+        size = int(answer["ContentRange"].rpartition("/")[2])
+    whole = len(content) == min(end, size) - start
+    return (content, _stamp({**answer, "type": "file", "size": size})) if whole else None
+
+
 def upload(file: str | os.PathLike[str], url: str) -> None:
     """Put a local file in a store, where it appears whole or not at all."""
     with _request(url) as (store, path):

@@ -109,6 +109,20 @@ def test_a_listed_file_costs_one_request(store, bucket):
     assert [one.method for one in store.served] == ["GET"] * 6
 
 
+def test_a_file_in_a_manifest_costs_one_request_and_is_known_on_resume(store, bucket):
+    rows = "".join(f"{key},clean/{key}.wav,noisy/{key}.wav\n" for key in "abc")
+    corpus = find_pairs(store.put(f"{bucket}/m.csv", f"key,clean,degraded\n{rows}"))
+    store.served.clear()
+    score_corpus(corpus, output="out.csv")
+    assert [one.method for one in store.served] == ["GET"] * 6
+    store.served.clear()
+    score_corpus(corpus, output="out.csv", resume=True)
+    assert not downloads(store, ".wav")
+    store.put(f"{bucket}/noisy/a.wav", b"")
+    store.fault = failing("cut", "GET", "noisy/b.wav")
+    assert outcomes(corpus) == [("a", "unreadable"), ("b", "unreadable"), expected()[2]]
+
+
 def test_dask_workers_read_the_store(bucket):
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": "127.0.0.1:0"}
@@ -365,7 +379,7 @@ def test_sigterm_uploads_the_record(store, bucket, here):
     with subprocess.Popen([*FASTSIMI, "score", manifest, "-o", output, "-j1"]) as process:
         assert reached.wait(300)
         process.terminate()
-        assert process.wait(60) == 128 + signal.SIGTERM
+        assert process.wait(60) == -signal.SIGTERM
     release.set()
     assert store.get(output) is None
     assert store.get(f"{output}.run").count(b'"ok"') >= 1

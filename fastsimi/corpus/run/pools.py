@@ -58,6 +58,7 @@ class Pool:
 class ProcessPool(Pool):
     """Processes: they share no GIL, and a decoder that crashes takes only its worker down."""
 
+    task_seconds = 0.25  # They can be stopped in the middle of a task, which threads cannot.
     worker_lost = (BrokenExecutor,)
 
     def __init__(self, job: Job, workers: int) -> None:

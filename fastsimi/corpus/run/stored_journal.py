@@ -2,9 +2,7 @@
 
 import os
 import shutil
-import signal
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +12,7 @@ from typing import BinaryIO
 from ...errors import InputError
 from ...io.paths import Url
 from ...io.stores import StoreError, look_up, upload
+from ...io.termination import tidy_on_sigterm
 from .journal import Header, Journal, journal_path
 
 UPLOAD_SECONDS = 30.0
@@ -67,7 +66,7 @@ class _StoredJournal(Journal):
 def stored_journal(output: Url) -> Iterator[Journal]:
     """Open an output's record for writing. It is uploaded however the block ends."""
     with (
-        _unwinding_on_sigterm(),
+        tidy_on_sigterm(),
         tempfile.TemporaryDirectory(prefix="fastsimi-") as folder,
         Path(folder, "record").open("a+b") as file,
     ):
@@ -76,25 +75,3 @@ def stored_journal(output: Url) -> Iterator[Journal]:
             yield journal
         finally:
             journal.upload()
-
-
-@contextmanager
-def _unwinding_on_sigterm() -> Iterator[None]:
-    """Schedulers end a job with SIGTERM, which by default would leave no time for an upload."""
-    owner = os.getpid()
-
-    def unwind(number: int, _: object) -> None:
-        signal.signal(number, signal.SIG_DFL)
-        if os.getpid() != owner:  # A forked worker just ends.
-            signal.raise_signal(number)
-        raise SystemExit(128 + number)
-
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, unwind)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
