@@ -96,6 +96,16 @@ class Files:
         return map(Item, self.keys, degraded, clean, repeat(None), self.kept)
 
 
+@dataclass(frozen=True)
+class FileParts:
+    """`Files` that come a part at a time. All parts but the last fill whole blocks of a corpus."""
+
+    parts: Iterable[Files]
+
+    def __iter__(self) -> Iterator[Item]:
+        return chain.from_iterable(self.parts)
+
+
 class _Block(NamedTuple):
     """Items as columns. One that holds the same value throughout may hold it just once."""
 
@@ -145,8 +155,8 @@ class Corpus:
         packed, digest = [], hashlib.sha256()
         key_hashes, clean_hashes = array("q"), array("q")
         types: list[set[type]] = [set() for _ in kept]
-        blocks = _blocks_of_files(items) if isinstance(items, Files) else _blocks_of(iter(items))
-        for keys, degraded, clean, rest, cleans in blocks:
+        for keys, degraded, clean, rest, cleans in _blocks_of(items):
+            assert len(key_hashes) % _BLOCK == 0
             clean_hashes.fromlist([*map(hash, cleans)])
             for column, seen in enumerate(types):
                 seen.update(_cell_type(cells[column]) for cells in rest[1])
@@ -267,7 +277,13 @@ def _repeated(hashes: Sequence[int]) -> set[int]:
     return set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
 
 
-def _blocks_of(items: Iterator[Item]) -> Iterator[_Block]:
+def _blocks_of(items: Iterable[Item]) -> Iterator[_Block]:
+    if isinstance(items, FileParts):
+        return chain.from_iterable(map(_blocks_of_files, items.parts))
+    return _blocks_of_files(items) if isinstance(items, Files) else _blocks_of_items(iter(items))
+
+
+def _blocks_of_items(items: Iterator[Item]) -> Iterator[_Block]:
     while block := list(islice(items, _BLOCK)):
         keys, degraded, clean, *rest = zip(*block, strict=True)
         yield _Block(keys, _as_columns(degraded), _as_columns(clean), rest, clean)

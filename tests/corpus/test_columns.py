@@ -166,3 +166,15 @@ def test_quick_listing_gives_what_items_one_by_one_give(count):
     assert plain.fingerprint == quoted.fingerprint == again.fingerprint
     assert [item.clean.path for item in plain] == [f"c{n % 5}.wav" for n in range(count)]
     assert plain.shares_clean(next(iter(plain))) == (count > 1)
+
+
+@pytest.mark.parametrize("flaw", ["", "\n", "lone\n"], ids=["none", "blank", "short"])
+def test_a_long_manifest_keeps_each_rows_cells_together(tmp_path, flaw):
+    lines = [f"k{n},c{n}.wav,d{n}.wav,{n}\n" for n in range(1300)]
+    lines.insert(700, flaw)
+    (tmp_path / "m.csv").write_text("key,clean,degraded,n\n" + "".join(lines))
+    corpus = find_pairs(tmp_path / "m.csv", keep=["n"])
+    items = [item for item in corpus._excerpt(range(len(corpus))) if not item.problem]
+    assert len(corpus) == 1300 + (flaw == "lone\n")
+    found = [(i.key, i.clean.path, i.degraded.path, *i.kept) for i in items]
+    assert found == [(f"k{n}", f"c{n}.wav", f"d{n}.wav", str(n)) for n in range(1300)]

@@ -16,7 +16,7 @@ from ...io.tables.reading import Block, Table
 from ...io.tables.separated import is_common_voice
 from ...urls import redacted, without_query
 from ..cutting import Place, count_channels
-from ..items import Files, Item, Recording, bad_line
+from ..items import FileParts, Files, Item, Recording, bad_line
 from ..reading import Found, find_file
 from .folders import is_audio
 from .lhotse import is_lhotse, lhotse_listing
@@ -106,11 +106,15 @@ class _Manifest:
     def items(self) -> Iterable[Item]:
         # Only names are read here. The audio in a Parquet file is left for the workers.
         wanted = [self.key, *self.placing.columns, *self.audio]
-        lines, cells, problems = whole = self._read([*filter(None, dict.fromkeys(wanted))])
-        paths: list[list[Any]] = [
-            [*map(_path, cells[name])] if self.table.format in ("jsonl", "parquet") else cells[name]
-            for name in self.audio
-        ]
+        columns = [*filter(None, dict.fromkeys(wanted))]
+        kept = self._cells(self.kept)
+        # With no stretch to settle and no other list to pair with, it need not be held whole.
+        alone = self.request.paired and not (self.placing.columns or self.blobs)
+        if alone and all(map(self._has_whole_files, self.table.blocks(columns))):
+            self._report(Block([], {}, {}))
+            return FileParts(self._files(block, kept) for block in self.table.blocks(columns))
+        lines, cells, problems = whole = self._read(columns)
+        paths = self._paths(whole)
         files = [
             [None if name in self.blobs else str(path) for path in own]
             if self.placing.columns
@@ -119,18 +123,31 @@ class _Manifest:
         ]
         places = self.placing.places(cells, files)
         self._report(whole)
+        if self._has_whole_files(whole):
+            return self._files(whole, kept)
         keys = cells[self.key] if self.key else None
-        whole_files = not (problems or self.placing.meanings or self.text or self.options)
-        whole_files = whole_files and all(map(_all_text, [keys or paths[0], *paths]))
-        if whole_files and not (self.blobs or self._has_urls(paths)):
-            keys = keys or [AUDIO_NAME.sub("", path) for path in paths[0]]
-            sides = [(self._all_rooted(own), self.folder) for own in paths]
-            return Files(keys, sides, self._cells(self.kept))
         extras = self._cells([*self.kept, *self.options, *filter(None, [self.text])])
         rows = zip(*paths, strict=True)
         return map(
             self._item, lines, keys or repeat(None), rows, places, extras, map(problems.get, lines)
         )
+
+    def _paths(self, block: Block) -> list[list[Any]]:
+        nested = self.table.format in ("jsonl", "parquet")
+        columns = (block.cells[name] for name in self.audio)
+        return [[*map(_path, cells)] if nested else cells for cells in columns]
+
+    def _has_whole_files(self, block: Block) -> bool:
+        """Whether the rows name whole local files, and say nothing more."""
+        if block.problems or self.placing.meanings or self.text or self.options or self.blobs:
+            return False
+        paths, keys = self._paths(block), [block.cells[self.key]] if self.key else []
+        return all(map(_all_text, [*keys, *paths])) and not self._has_urls(paths)
+
+    def _files(self, block: Block, kept: Iterator[Sequence[Any]]) -> Files:
+        paths = self._paths(block)
+        keys = block.cells[self.key] if self.key else [AUDIO_NAME.sub("", p) for p in paths[0]]
+        return Files(keys, [(self._all_rooted(own), self.folder) for own in paths], kept)
 
     def _has_urls(self, paths: list[list[str]]) -> bool:
         """Any row may then be refused, so each needs a look."""
