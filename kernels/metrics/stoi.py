@@ -36,6 +36,7 @@ _CLIP = 1.0 + 10.0 ** (15.0 / 20.0)
 # A variance this small beside the mean square is the rounding error of floats.
 _FLAT = 1e-12
 _TINY = 1e-36
+_ROUNDS_TO_ONE = 1.0 - 2.0**-25  # As a float.
 
 #: The sums of x, y, x^2, y^2 and xy.
 _Moments = tuple[Vector, Vector, Vector, Vector, Vector]
@@ -225,5 +226,7 @@ def estoi_scores(cleans: Table, degradeds: Table) -> Doubles:
                 for frame in range(0, SEGMENT, 2):
                     correlations += _two_columns(rows, i + frame, measures)
                 score += _of_segments(correlations, count - i)
-        scores[pair] = min(total(score) / (SEGMENT * segments), 1.0) if segments > 0 else np.nan
+        mean_score = total(score) / (SEGMENT * segments) if segments > 0 else np.nan
+        # The compiler may round the two sides differently, so a copy's terms can miss 1 by a bit.
+        scores[pair] = 1.0 if mean_score > _ROUNDS_TO_ONE else mean_score
     return scores

@@ -69,7 +69,7 @@ def test_a_silent_output_scores_zero(silence):
     assert scores(X, silence) == ([0, 0, 0], "ok")
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(20))
 def test_an_exact_copy_scores_the_maximum(seed):
     clean, _ = synthetic_pair(1 + seed / 3, seed=seed)
     assert scores(clean, clean) == ([0.2, 1, 1], "ok")
